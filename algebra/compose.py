@@ -1,0 +1,170 @@
+"""composition: R(i) = A(B(i))."""
+
+from __future__ import annotations
+
+from typing import Any, overload
+
+from shapestride.layout.basis import Basis
+from shapestride.layout.composed import AnyLayout, ComposedLayout
+from shapestride.layout.core import BaseLayout, Layout, flat_of
+from shapestride.layout.errors import LayoutError
+from shapestride.layout.extent import along
+from shapestride.layout.flat import COORDINATE, Flat, modes_of, scan, unzip
+from shapestride.layout.modes import A
+from shapestride.layout.nested import Nested, as_extent, leaves, nest_like, top_modes
+from shapestride.layout.swizzle import Swizzle
+
+from .carries import settle, unit_stride
+from .tiler import SELECTED, Parts, Tiler, apply_tiler
+from .trace import listeners, note
+
+
+@overload
+def composition(outer: Swizzle, inner: AnyLayout) -> ComposedLayout: ...
+@overload
+def composition(outer: AnyLayout, inner: ComposedLayout) -> ComposedLayout: ...
+@overload
+def composition(outer: A, inner: Tiler) -> A: ...
+def composition(outer: Any, inner: Any) -> Any:
+    """R(i) = outer(inner(i)), with the nesting and size of `inner`. Past its size, `outer` extends its last mode.
+
+    `inner` may be any tiler. It is refused only when no layout with its nesting obeys the law or, above 4,096
+    points, when that cannot be shown.
+
+    >>> composition(Layout((4, 3), (1, 10)), Layout((2, 6), (1, 2)))
+    (2,(2,3)):(1,(2,10))
+    """
+    try:
+        if type(outer) is not Layout or type(inner) is ComposedLayout:
+            if isinstance(outer, Swizzle) or (isinstance(inner, ComposedLayout) and isinstance(outer, BaseLayout)):
+                return ComposedLayout(outer, 0, inner)  # type: ignore[arg-type]
+            if isinstance(inner, ComposedLayout) and hasattr(outer, "viewed"):
+                return outer.viewed(lambda layout: (ComposedLayout(layout, 0, inner), 0))
+        return apply_tiler(_compose_mode, outer, inner, SELECTED)
+    except LayoutError as error:
+        raise error.within("composition", outer, inner) from None
+
+
+def _compose_mode(flat: Flat, inner: Any, shape: Nested, stride: Nested) -> Parts:
+    if type(inner) is not Layout:
+        return compose(flat, inner if type(inner) is int and inner >= 0 else as_extent(inner), 1)
+    if (inner._flat or flat_of(inner))[4] & COORDINATE:
+        return _compose_coordinates(shape, stride, inner)
+    return compose(flat, inner._shape, inner._stride)
+
+
+def compose(flat: Flat, shape: Nested, stride: Nested, padded: bool = False) -> Parts:
+    """The composition of a flat form with `shape:stride`. If `padded`, points past its size may have any offset."""
+    if listeners:
+        note("A, coalesced", *unzip(modes_of(flat)))
+    head = flat[0]
+    result: Parts | None
+    if not head:
+        result = shape, _scaled(stride, flat[2]) if type(stride) is tuple else stride * flat[2]
+    elif not flat[3]:
+        result = None
+    elif type(shape) is tuple:
+        result = _walk(flat, shape, stride, [0] * len(head))
+    elif result := _walk(flat, (shape,), (stride,), [0] * len(head)):
+        result = result[0][0], result[1][0]
+    if result is None:
+        result = settle(flat, shape, stride, padded)
+    if listeners:
+        _note_leaves(shape, stride, *result)
+    return result
+
+
+def runs_evenly(flat: Flat, shape: tuple[Any, ...], stride: tuple[Any, ...]) -> bool:
+    """Whether the composition with `shape:stride` is settled by the modes alone."""
+    return _walk(flat, shape, stride, [0] * len(flat[0])) is not None
+
+
+def _scaled(stride: tuple[Any, ...], factor: Any) -> Nested:
+    if factor == 1:
+        return stride
+    steps = []
+    for step in stride:
+        steps.append(_scaled(step, factor) if type(step) is tuple else step * factor)
+    return tuple(steps)
+
+
+def _walk(flat: Flat, shape: tuple[Any, ...], stride: tuple[Any, ...], used: list[Any]) -> Parts | None:
+    """Take each leaf through the modes of A; None if one does not go evenly.
+
+    `used` adds up how far the leaves reach into each mode. While that stays below its extent, nothing can carry.
+    """
+    extents, steps = [], []
+    position = 0
+    for count in shape:
+        step = stride[position]
+        position += 1
+        if type(count) is tuple:
+            nested = _walk(flat, count, step, used)
+            if nested is None:
+                return None
+            count, step = nested
+        elif not step:
+            pass
+        elif count == 1:
+            step = unit_stride(flat, step)
+        elif step < 0 or not count:
+            return None
+        else:
+            counts: tuple[Any, ...] = ()
+            strides: tuple[Any, ...] = ()
+            place = 0
+            for extent, mode_stride in flat[0]:
+                if step % extent:
+                    span = count * step
+                    if span == extent or span % extent or extent % step:  # The leaf must end in this mode.
+                        used[place] = reach = used[place] + span - step
+                        if not reach < extent:
+                            return None
+                        step = step * mode_stride
+                        break
+                    used[place] = reach = used[place] + extent - step
+                    if not reach < extent:
+                        return None
+                    counts += (extent // step,)
+                    strides += (step * mode_stride,)
+                    count = span // extent
+                    step = 1
+                else:
+                    step = step // extent
+                place += 1  # noqa: SIM113 - enumerate costs as much as the rest of the loop.
+            else:
+                step = step * flat[2]
+            if counts:
+                count = counts + (count,)
+                step = strides + (step,)
+        extents.append(count)
+        steps.append(step)
+    return tuple(extents), tuple(steps)
+
+
+def _compose_coordinates(shape: Nested, stride: Nested, inner: Layout) -> Parts:
+    """Where `inner` gives coordinates, each of its leaves goes through the mode that it steps along."""
+    steps = leaves(inner._stride)
+    if any(isinstance(step, Basis) and len(step.steps) > 1 for step in steps):
+        raise LayoutError("each basis stride of the inner layout must step along one mode only")
+    extents, strides = leaves(inner._shape), [0] * len(steps)
+    for path in inner.paths:
+        mode_shape, mode_stride = shape, stride
+        for number in path:
+            if number >= len(top_modes(mode_shape)):
+                raise LayoutError(f"the inner layout steps along mode {number}, which the outer layout lacks")
+            mode_shape, mode_stride = top_modes(mode_shape)[number], top_modes(mode_stride)[number]
+        part = along(inner, path).core
+        composed = compose(scan(mode_shape, mode_stride), tuple(leaves(part._shape)), tuple(leaves(part._stride)))
+        for position, step in enumerate(leaves(part._stride)):
+            if step:
+                extents[position], strides[position] = composed[0][position], composed[1][position]
+    return nest_like(inner._shape, extents), nest_like(inner._shape, strides)
+
+
+def _note_leaves(shape: Nested, stride: Nested, result_shape: Nested, result_stride: Nested) -> None:
+    if type(shape) is tuple:
+        for mode in zip(shape, stride, result_shape, result_stride):
+            _note_leaves(*mode)
+    else:
+        note(f"the leaf {shape}:{stride} through A", result_shape, result_stride)

@@ -1,0 +1,87 @@
+"""Finding the one flat layout that could give a sequence of offsets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from shapestride.layout.core import Layout, trusted
+from shapestride.layout.errors import LayoutError, reports_call, wrong_type
+from shapestride.layout.flat import Mode, unzip
+from shapestride.layout.limits import MAX_OFFSETS, check_limit
+
+ENUMERATED = 4096  # The most points that are tried one by one where reasoning about modes cannot decide.
+_SHOWN = 8
+
+
+def fit(value: Callable[[int], Any], size: int, even_for: Callable[[int, int], int], weight: int = 1) -> list[Mode]:
+    """The coalesced modes of the only layout that could equal `value` on 0..size-1. The caller checks that it does.
+
+    The first mode of a coalesced layout lasts exactly as long as the offsets step evenly, and the other modes are
+    the fit of what is left. `even_for(step, count)` says how many of value(0), value(step), ... are known to be
+    even. `value` may give None where any offset will do. Refusals count indices in units of `weight`.
+    """
+    modes = []
+    step, count = 1, size
+    while count > 1:
+        stride = value(step) or 0
+        run = known = max(even_for(step, count), 2)
+        while run < count and (found := value(run * step)) == run * stride and run - known < ENUMERATED:
+            run += 1
+        if run >= count or found is None or found == run * stride:
+            run = count
+        elif count % run:
+            shown = ",".join(str(value(index)) for index in range(min(size, _SHOWN)) if value(index) is not None)
+            raise LayoutError(
+                f"uneven stride: {shown}{',...' * (size > _SHOWN)} is no layout of size {size}. At index "
+                f"{run * step * weight} the offset is {found}, not {run * stride}, and a run of {run} does not divide {count}"
+            )
+        modes.append((run, stride))
+        step *= run
+        count //= run
+    return modes
+
+
+@reports_call
+def infer_layout(offsets: Any) -> Layout:
+    """The coalesced layout R with R(i) = offsets[i], or a refusal that names an index where none can agree.
+
+    A table of offsets gives a mode for each of its axes.
+
+    >>> infer_layout([0, 8, 1, 9, 2, 10]), infer_layout([[0, 1, 2], [4, 5, 6]])
+    ((2,3):(8,1), (2,3):(4,1))
+    """
+    import numpy as np
+
+    try:
+        check_limit(len(offsets), MAX_OFFSETS, "offsets enumerated")
+        table = np.asarray(offsets)
+    except LayoutError:
+        raise
+    except (TypeError, ValueError):
+        table = np.asarray(None)
+    if not table.ndim or (table.size and (table.dtype.kind not in "iu" or table.max() >= 2**63)):
+        raise wrong_type("the offsets", "a sequence or table of 64-bit integers", offsets)
+    if not table.size:
+        return Layout(table.shape if table.ndim > 1 else 0)
+    if table.flat[0]:
+        raise LayoutError(f"at index 0 the offset is {table.flat[0]}, but every layout starts at 0; subtract it first")
+
+    def fit_axis(axis: int) -> tuple[Any, Any]:
+        line = np.moveaxis(table, axis, -1)[(0,) * (table.ndim - 1)].astype(np.int64, copy=False)
+
+        def even_for(step: int, count: int) -> int:
+            uneven = np.diff(line[::step]) != line[step]
+            return int(uneven.argmax()) + 1 if uneven.any() else count
+
+        return unzip(fit(line.item, len(line), even_for, int(np.prod(table.shape[:axis]))))
+
+    layout = trusted(*(fit_axis(0) if table.ndim == 1 else zip(*map(fit_axis, range(table.ndim)))))
+    wrong = layout.offsets() != table.ravel("F")
+    if wrong.any():
+        index = int(wrong.argmax())
+        raise LayoutError(
+            f"these offsets are no layout: the only candidate is {layout}, and at index {index} it gives "
+            f"{layout(index)}, not {table.ravel('F')[index]}"
+        )
+    return layout

@@ -1,0 +1,105 @@
+"""complement: the layout that fills what another leaves out."""
+
+from __future__ import annotations
+
+from functools import cmp_to_key
+from typing import Any
+
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, wrong_type
+from shapestride.layout.flat import COORDINATE, Flat, Mode, unzip
+from shapestride.layout.nested import as_shape, product
+from shapestride.layout.symbols import Sym, proved_nonnegative, unproved
+
+from .trace import listeners, note
+
+
+def complement(layout: Layout, cotarget: Any = 1) -> Layout:
+    """The increasing R whose offsets, added to those of `layout`, never collide.
+
+    Where `layout` tiles, the two cover 0..cotarget-1, rounded up to whole copies; by default only the gaps are
+    filled. Modes that interleave or overlap are refused.
+
+    >>> complement(Layout((2, 2), (1, 6)), 24)
+    (3,2):(2,12)
+    """
+    try:
+        if type(layout) is not Layout:
+            layout = as_plain(layout)
+        size = cotarget if type(cotarget) is int and cotarget >= 0 else product(as_shape(cotarget))
+        shape, stride = unzip(gaps(layout._flat or flat_of(layout), size))
+    except LayoutError as error:
+        raise error.within("complement", layout, cotarget) from None
+    return trusted(shape, stride)
+
+
+def as_plain(value: Any, what: str = "the operand") -> Layout:
+    """`value`, if it is a plain layout."""
+    if not isinstance(value, Layout):
+        raise wrong_type(what, "a plain Layout", value)
+    return value
+
+
+def gaps(flat: Flat, size: Any, exact: bool = False) -> list[Mode]:
+    """The modes of the complement. If `exact`, it must leave no offset below `size` unreached."""
+    head, extent, stride, count, kind = flat
+    if kind & COORDINATE or not count:
+        raise LayoutError(f"a layout that {'gives coordinates' if count else 'is empty'} has no complement")
+    modes = [(stride, extent)] if stride and extent != 1 else []
+    for extent, stride in head:
+        if stride:
+            modes.append((stride, extent))
+    if kind:
+        sort_by_stride(modes)
+    else:
+        modes.sort()
+    if modes and modes[0][0] < 0:
+        if exact:
+            raise LayoutError(f"the tiler has the negative stride {modes[0][0]}, so it would miss elements")
+        modes = [(abs(stride), extent) for stride, extent in modes]
+        sort_by_stride(modes)
+    result = []
+    period = 1
+    for stride, extent in modes:
+        if listeners:
+            note(f"by stride, with offsets below {period} dealt with, the next mode is", extent, stride)
+        if stride != period:
+            if not stride >= period:
+                raise LayoutError(
+                    f"overlapping modes: the mode {extent}:{stride} starts inside the span {period} of the modes "
+                    "with smaller strides, so copies of the layout would collide"
+                )
+            gap = stride // period
+            if exact and gap * period != stride:
+                _check_hole(gap * period, stride, period, size)
+            if gap != 1:
+                result.append((gap, period))
+        period = stride * extent
+    copies = -(-size // period)
+    if copies != 1:
+        result.append((copies, period))
+    if listeners:
+        note(f"complement in {size}: the gaps, then the copies of period {period}", *unzip(result))
+    return result
+
+
+def _check_hole(hole: Any, stride: Any, period: Any, size: Any) -> None:
+    if isinstance(hole, Sym):
+        raise unproved(f"the tiler's stride {stride} is a multiple of {period}")
+    if not hole >= size:
+        raise LayoutError(
+            f"the tiler does not tile: its stride {stride} is no multiple of {period}, so index {hole} is never reached"
+        )
+
+
+def sort_by_stride(modes: list[Any]) -> None:
+    """Sort tuples that start with a stride. Symbolic strides that are equal for some values still sort."""
+
+    def compare(a: Any, b: Any) -> int:
+        if a[0] == b[0]:
+            return 0
+        if proved_nonnegative(b[0] - a[0]):
+            return -1
+        return 1 if a[0] >= b[0] else -1
+
+    modes.sort(key=cmp_to_key(compare))

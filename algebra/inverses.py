@@ -1,0 +1,175 @@
+"""Inverses, the nullspace, and the longest run that two layouts share."""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import Any
+
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged, as_layout, stages_of
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.extent import offset_range
+from shapestride.layout.flat import COORDINATE, merge, modes_of, unzip
+from shapestride.layout.nested import compact_strides, leaves, outward
+from shapestride.layout.swizzle import Swizzle
+from shapestride.layout.symbols import Sym, unproved
+
+from .compose import composition
+from .gaps import sort_by_stride
+
+
+def right_inverse(layout: AnyLayout) -> Any:
+    """The R with A(R(i)) = i for as long a run 0, 1, 2, ... as the modes of A make in turn.
+
+    >>> right_inverse(Layout((4, 8), (8, 1))), right_inverse(Layout(4, 2))
+    ((8,4):(4,1), 1:0)
+    """
+    if type(layout) is not Layout:
+        return _composed_right_inverse(layout)
+    head, extent, stride, size, kind = layout._flat or flat_of(layout)
+    if kind & COORDINATE:
+        raise _no_inverse().within("right_inverse", layout)
+    if not size:
+        return trusted(0, 1)
+    by_stride = {}
+    weight = 1
+    for mode_extent, mode_stride in head:
+        if mode_stride not in by_stride:
+            by_stride[mode_stride] = mode_extent, weight
+        weight = weight * mode_extent
+    if extent != 1 and stride not in by_stride:
+        by_stride[stride] = extent, weight
+    modes = []
+    run = 1
+    while run in by_stride:
+        mode = by_stride[run]
+        modes.append(mode)
+        run = run * mode[0]
+    shape, stride = unzip(modes)
+    return trusted(shape, stride)
+
+
+def _no_inverse() -> LayoutError:
+    return LayoutError("a layout that gives coordinates has no inverse over offsets")
+
+
+def _swizzle_and_inner(layout: Any) -> tuple[Swizzle, Layout]:
+    layout = as_layout(layout)
+    if isinstance(layout, Layout):
+        return Swizzle(0, 0, 0), trusted(layout._shape, layout._stride)
+    if not isinstance(layout.outer, Swizzle) or layout._offset or not isinstance(layout.inner, Layout):
+        raise LayoutError("of composed layouts, only a swizzle over a plain layout at offset 0 can be inverted")
+    return layout.outer, layout.inner
+
+
+def _composed_right_inverse(layout: Any) -> Any:
+    try:
+        swizzle, inner = _swizzle_and_inner(layout)
+        inverse = right_inverse(inner)
+        size = flat_of(inverse)[3]
+        # The swizzle must keep 0..size-1 among themselves: whole windows do, as do offsets that it never moves.
+        window, unmoved = 1 << swizzle.target.bit_length(), swizzle.source & -swizzle.source
+        if not swizzle.bits or size <= unmoved:
+            return inverse
+        count = size if size % window == 0 else max(size // window * window, unmoved)
+        return ComposedLayout(inverse, 0, ComposedLayout(swizzle, 0, Layout(count)))
+    except LayoutError as error:
+        raise error.within("right_inverse", layout) from None
+
+
+@reports_call
+def left_inverse(layout: AnyLayout) -> Any:
+    """The R with R(A(i)) = i. Where A broadcasts, A(R(A(i))) = A(i).
+
+    Taken by increasing stride, each mode must end before the next begins, and each stride must divide the next.
+
+    >>> left_inverse(Layout((4, 8), (1, 5)))
+    (5,8):(1,4)
+    """
+    if not isinstance(layout, Layout):
+        swizzle, inner = _swizzle_and_inner(layout)
+        count = offset_range(layout)[1] + 1 if flat_of(inner)[3] else 0
+        return ComposedLayout(left_inverse(inner), 0, ComposedLayout(swizzle, 0, Layout(count)))
+    flat = flat_of(layout)
+    if flat[4] & COORDINATE:
+        raise _no_inverse()
+    if not flat[3]:
+        return trusted(0, 1)
+    modes = modes_of(flat)
+    weights = compact_strides(tuple(extent for extent, _ in modes))
+    ordered = [(stride, extent, weight) for (extent, stride), weight in zip(modes, weights) if stride]
+    sort_by_stride(ordered)
+    result = []
+    below, below_extent, below_weight = 1, 1, 0
+    for stride, extent, weight in ordered:
+        if stride < 0:
+            raise LayoutError(f"the stride {stride} gives negative offsets, which are no indices")
+        if isinstance(stride % below, Sym):
+            raise unproved(f"the stride {stride} is a multiple of {below}")
+        if stride % below:
+            raise LayoutError(f"uneven stride: {stride} is no multiple of the next smaller stride {below}")
+        if not stride >= below * below_extent:
+            raise LayoutError(f"overlapping modes: {extent}:{stride} starts inside {below_extent}:{below}")
+        result.append((stride // below, below_weight))
+        below, below_extent, below_weight = stride, extent, weight
+    return trusted(*unzip(modes_of(merge([*result, (below_extent, below_weight)]))))
+
+
+@reports_call
+def nullspace(layout: AnyLayout) -> Layout:
+    """The layout of the indices that only step along stride-0 leaves, so that A(R(i)) = A(0).
+
+    >>> nullspace(Layout((2, 3, 4), (0, 1, 0)))
+    (2,4):(1,6)
+    """
+    core = as_layout(layout).core
+    if not flat_of(core)[3]:
+        return trusted(0, 1)
+    extents = tuple(leaves(core._shape))
+    modes = zip(extents, compact_strides(extents), leaves(core._stride))
+    return trusted(*unzip([(extent, weight) for extent, weight, stride in modes if not stride]))
+
+
+@reports_call
+def max_common_layout(a: Any, b: Any) -> Layout:
+    """The longest R with a(R(i)) = i = b(R(i)): the indices at which both layouts run 0, 1, 2, ...
+
+    Under a swizzle, the run is cut to what the swizzle keeps together, and counts from the first offset.
+
+    >>> max_common_layout(Layout((4, 8), (1, 4)), Layout((4, 8), (1, 8)))
+    4:1
+    """
+    layouts = [as_layout(getattr(as_arranged(operand), "layout", operand)) for operand in (a, b)]
+    inverses = [flat_of(right_inverse(trusted(layout.core._shape, layout.core._stride))) for layout in layouts]
+    if not all(inverse[3] for inverse in inverses):
+        return trusted(0, 1)
+    modes = []
+    for (extent, weight), (other_extent, other_weight) in zip(*map(modes_of, inverses)):
+        if weight != other_weight:
+            break
+        modes.append((extent if extent <= other_extent else other_extent, weight))
+        if extent != other_extent:
+            break
+    common = trusted(*unzip(modes))
+    size = kept = flat_of(common)[3]
+    for function, offset in stages_of(layouts[0]) + stages_of(layouts[1]):
+        if isinstance(kept, Sym) or isinstance(offset, Sym):
+            raise unproved("the run is a whole number of the units that the outer function keeps together")
+        if isinstance(function, Layout):
+            kept = 1
+        elif function.bits:
+            kept = gcd(kept, offset, 1 << function.base)
+    if kept == size:
+        return common
+    first = composition(common, gcd(kept, modes[0][0]) if modes[0][0] % kept else kept)
+    return first if flat_of(first)[3] > 1 else trusted(1, 0)
+
+
+@reports_call
+def max_common_vector(a: Any, b: Any) -> Any:
+    """How many elements can move between the two layouts as one vector: the size of `max_common_layout`.
+
+    >>> max_common_vector(Layout((4, 8), (1, 4)), Layout((4, 8), (1, 8)))
+    4
+    """
+    return outward(flat_of(max_common_layout(a, b))[3])

@@ -1,0 +1,48 @@
+"""coalesce and filter: the same offsets with fewer modes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shapestride.layout.composed import as_arranged
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.flat import Flat, merge, modes_of, unzip
+from shapestride.layout.modes import A
+from shapestride.layout.nested import Nested
+
+from .tiler import LOGICAL, Parts, apply_tiler
+
+
+def coalesce(layout: A, profile: Any = None) -> A:
+    """R(i) = A(i), with no unit mode and no neighbours that could merge. A tuple `profile` goes mode by mode.
+
+    >>> coalesce(Layout((2, (1, 6)), (1, (6, 2)))), coalesce(Layout(((2, 2), (2, 3))), (1, 1))
+    (12:1, (4,6):(1,4))
+    """
+    if type(layout) is Layout and profile is None:
+        shape, stride = unzip(modes_of(layout._flat or flat_of(layout)))
+        return trusted(shape, stride)  # type: ignore[return-value]
+    try:
+        return apply_tiler(_coalesce_mode, layout, 1 if profile is None else profile, LOGICAL)
+    except LayoutError as error:
+        raise error.within("coalesce", layout, *[profile] * (profile is not None)) from None
+
+
+def _coalesce_mode(flat: Flat, profile: Any, shape: Nested, stride: Nested) -> Parts:
+    return unzip(modes_of(flat))
+
+
+@reports_call
+def filter(layout: A) -> A:
+    """The coalesced layout without its stride-0 modes: the same set of offsets.
+
+    >>> filter(Layout((2, 3, 4), (1, 0, 2)))
+    8:1
+    """
+
+    def without_broadcast(core: Layout) -> Layout:
+        modes = [(extent, stride) for extent, stride in modes_of(flat_of(core)) if stride or not extent]
+        return trusted(*unzip(modes_of(merge(modes))))
+
+    return as_arranged(layout).rearranged(without_broadcast)

@@ -1,0 +1,177 @@
+"""The products: copies of A, placed as a second layout says."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from shapestride.layout.composed import ComposedLayout, as_layout, stages_of
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.flat import COORDINATE, Flat
+from shapestride.layout.modes import make_ordered_layout, mode_sizes
+from shapestride.layout.nested import Nested, as_extent, as_shape, map_leaves, product, top_modes
+from shapestride.layout.swizzle import Swizzle
+from shapestride.layout.symbols import Sym, unproved
+
+from .compose import compose
+from .gaps import as_plain, gaps
+from .tiler import LOGICAL, ZIPPED_PRODUCT, Parts, Tiler, apply_tiler, unpacked
+from .trace import listeners, note
+
+L = TypeVar("L", Layout, ComposedLayout)
+
+
+def logical_product(block: L, tiler: Tiler) -> L:
+    """(A, copies): mode 0 is A, and mode 1 is the tiler composed through the complement of A.
+
+    With a layout as tiler, injective operands give an injective result. Copies that do not fit the gaps of A
+    evenly are refused.
+
+    >>> logical_product(Layout(2, 2), Layout(4, 1))
+    (2,(2,2)):(2,(1,4))
+    """
+    try:
+        return apply_tiler(_product_mode, block if type(block) is Layout else _as_block(block), tiler, LOGICAL)
+    except LayoutError as error:
+        raise error.within("logical_product", block, tiler) from None
+
+
+@reports_call
+def zipped_product(block: L, tiler: Tiler) -> L:
+    """`logical_product` as ((modes of A), (modes of the copies)).
+
+    >>> zipped_product(Layout((2, 2)), (3, 4))
+    ((2,2),(3,(2,2))):((1,2),(2,(1,4)))
+    """
+    return apply_tiler(_product_mode, _as_block(block), tiler, ZIPPED_PRODUCT)
+
+
+@reports_call
+def tiled_product(block: L, tiler: Tiler) -> L:
+    """`logical_product` as ((modes of A), modes of the copies...).
+
+    >>> tiled_product(Layout((2, 2)), Layout((3, 4)))
+    ((2,2),3,4):((1,2),4,12)
+    """
+    return unpacked(zipped_product(block, tiler), False)
+
+
+@reports_call
+def flat_product(block: L, tiler: Tiler) -> L:
+    """`logical_product` as (modes of A..., modes of the copies...).
+
+    >>> flat_product(Layout((2, 2)), Layout((3, 4)))
+    (2,2,3,4):(1,2,4,12)
+    """
+    return unpacked(zipped_product(block, tiler), True)
+
+
+@reports_call
+def blocked_product(block: L, tiler: Any) -> L:
+    """Whole blocks side by side: mode k is (mode k of A, mode k of the copies). A shape stands for its layout.
+
+    >>> blocked_product(Layout((2, 5), (5, 1)), Layout((3, 4)))
+    ((2,3),(5,4)):((5,10),(1,30))
+    """
+    return _as_block(block).rearranged(lambda core: _interleaved(core, tiler, 1))
+
+
+@reports_call
+def raked_product(block: L, tiler: Any) -> L:
+    """Blocks dealt out cyclically: mode k is (mode k of the copies, mode k of A).
+
+    >>> raked_product(Layout((2, 5), (5, 1)), Layout((3, 4)))
+    ((3,2),(4,5)):((10,5),(30,1))
+    """
+    return _as_block(block).rearranged(lambda core: _interleaved(core, tiler, -1))
+
+
+@reports_call
+def tile_to_shape(block: L, shape: Nested, order: Nested = None) -> L:
+    """The blocked product that fills `shape`, with the blocks ranked by `order`. Each mode must divide.
+
+    >>> tile_to_shape(Layout((2, 2)), (4, 6))
+    ((2,2),(2,3)):((1,4),(2,8))
+    """
+    targets = [product(mode) for mode in top_modes(as_shape(shape))]
+    sizes = mode_sizes(_as_block(block))
+    if len(sizes) > len(targets):
+        raise LayoutError(f"the block has {len(sizes)} modes, but the shape has only {len(targets)}")
+    counts = []
+    for target, size in zip(targets, sizes + (1,) * len(targets)):
+        if size and isinstance(target % size, Sym):
+            raise unproved(f"{target} is a multiple of {size}")
+        if not size or target % size:
+            raise LayoutError(f"the extent {target} is no multiple of the block's {size}")
+        counts.append(target // size)
+    return blocked_product(block, Layout(counts) if order is None else make_ordered_layout(counts, order))
+
+
+def _as_block(block: Any) -> Any:
+    if not all(isinstance(function, Swizzle) for function, _ in stages_of(as_layout(block, "the block"))):
+        raise LayoutError("copies of a range of another layout would run into the rest of it")
+    return block
+
+
+def _interleaved(block: Layout, tiler: Any, direction: int) -> Layout:
+    tiler = as_plain(tiler if isinstance(tiler, (Layout, ComposedLayout)) else Layout(tiler), "the tiler")
+    rank = max(len(block), len(tiler))
+
+    def padded(layout: Layout) -> Layout:
+        missing = rank - len(layout)
+        return trusted(top_modes(layout._shape) + (1,) * missing, top_modes(layout._stride) + (0,) * missing)
+
+    result = logical_product(padded(block), padded(tiler))
+    return trusted(tuple(zip(*result._shape[::direction])), tuple(zip(*result._stride[::direction])))
+
+
+def _product_mode(flat: Flat, tiler: Any, shape: Nested, stride: Nested) -> Parts:
+    if type(tiler) is Layout:
+        counts = tiler._shape
+        steps = tiler._stride
+        head, extent, step, size, kind = tiler._flat or flat_of(tiler)
+        if kind & COORDINATE:
+            raise LayoutError("the tiler gives coordinates, and offsets are needed here")
+    else:
+        head = []
+        counts = extent = size = tiler if type(tiler) is int and tiler >= 0 else as_extent(tiler)
+        steps = step = 0 if size == 1 else 1
+    if not size or not flat[3]:
+        return (shape, counts), (stride, map_leaves(lambda _: 0, steps))
+    backward = step < 0
+    span = 1 + (extent - 1) * abs(step)
+    for extent, step in head:
+        backward = backward or step < 0
+        span = span + (extent - 1) * abs(step)
+    holes = _room_for(flat, span)
+    if not backward:
+        counts, steps = compose(holes, counts, steps)
+    else:  # Mirroring a mode keeps a layout injective; taking it through the gaps at negative indices would not.
+        counts, steps = _mirrored(steps, *compose(holes, counts, map_leaves(abs, steps)))
+    if listeners:
+        note("tile: A itself", shape, stride)
+        note("rest: the tiler through the complement", counts, steps)
+    return (shape, counts), (stride, steps)
+
+
+def _room_for(flat: Flat, span: Any) -> Flat:
+    """The flat form of a complement of A with at least `span` places."""
+    target = flat[3] * span
+    while True:
+        modes = gaps(flat, target)
+        size = 1
+        for extent, _ in modes:
+            size = size * extent
+        if size == span or size >= span:
+            extent, stride = modes.pop() if modes else (1, 0)
+            return modes, extent, stride, size, 0
+        target = target * 2  # A does not tile, so each of its periods holds fewer copies than its length suggests.
+
+
+def _mirrored(signs: Nested, shape: Nested, stride: Nested) -> Parts:
+    def flip(sign: Nested, steps: Nested) -> Nested:
+        if type(sign) is tuple:
+            return tuple(map(flip, sign, steps))
+        return map_leaves(lambda step: -step, steps) if sign < 0 else steps
+
+    return shape, flip(signs, stride)

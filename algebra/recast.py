@@ -1,0 +1,94 @@
+"""upcast and downcast: the same memory, counted in wider or narrower elements."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from shapestride.layout.composed import ComposedLayout, as_layout
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.flat import Mode
+from shapestride.layout.nested import as_integer, leaves, nest_like
+from shapestride.layout.swizzle import Swizzle, log2
+from shapestride.layout.symbols import Sym, unproved
+
+from .products import L
+
+
+@reports_call
+def upcast(layout: L, factor: int) -> L:
+    """The layout in elements `factor` times wider: its offsets are {A(i) // factor}, and its nesting is kept.
+
+    Each stride must be a multiple or a divisor of the factor, and the modes below the factor may not carry.
+
+    >>> upcast(Layout((8, 4), (1, 16)), 4)
+    (2,4):(1,4)
+    """
+    return _recast(layout, as_integer(factor, "the factor", 1), _widened, -1)
+
+
+@reports_call
+def downcast(layout: L, factor: int) -> L:
+    """The layout in elements `factor` times narrower: its offsets are {factor * A(i) + j for j < factor}.
+
+    The leaf of stride 1 grows. Where there is none, the first leaf gains an inner mode.
+
+    >>> downcast(Layout((2, 4), (1, 4)), 4), downcast(Layout(4, 2), 2)
+    ((8,4):(1,16), (2,4):(1,4))
+    """
+    return _recast(layout, as_integer(factor, "the factor", 1), _narrowed, 1)
+
+
+def _recast(layout: Any, factor: int, convert: Callable[[list[Mode], int], list[Mode]], direction: int) -> Any:
+    if as_layout(layout).paths:
+        raise LayoutError("a layout that gives coordinates has no element width")
+    if factor == 1:
+        return layout
+    if isinstance(layout, ComposedLayout):
+        if not isinstance(layout.outer, Swizzle):
+            raise LayoutError("a range of another layout cannot be recast")
+        if direction < 0 and layout._offset % factor:
+            raise LayoutError(f"the offset {layout._offset} is no multiple of {factor}")
+        swizzle = layout.outer.rescaled(direction * log2(factor, "under a swizzle, the factor"))
+        offset = layout._offset * factor if direction > 0 else layout._offset // factor
+        return ComposedLayout(swizzle, offset, _recast(layout.inner, factor, convert, direction))
+    if not leaves(layout._shape):
+        return Layout(factor) if direction > 0 else layout
+    modes = list(zip(leaves(layout._shape), leaves(layout._stride)))
+    modes = convert(modes, factor) if flat_of(layout)[3] else [(extent, 0) for extent, _ in modes]
+    return trusted(*(nest_like(layout._shape, part) for part in zip(*modes)))
+
+
+def _widened(modes: list[Mode], factor: int) -> list[Mode]:
+    result = []
+    inside = 0  # How far the modes reach within one wide element.
+    for extent, stride in modes:
+        if not stride % factor:
+            result.append((extent, stride // factor))
+        elif not isinstance(stride, Sym) and not factor % stride:
+            group = factor // abs(stride)
+            inside += ((group if isinstance(extent, Sym) else min(extent, group)) - 1) * abs(stride)
+            if stride < 0 and extent != 1 and any(step > 0 and count != 1 for count, step in modes):
+                raise LayoutError(f"the mode {extent}:{stride} runs backward inside an element while others run forward")
+            result.append((-(-extent // group), stride // abs(stride)))
+        elif extent == 1:
+            result.append((1, 0))
+        elif isinstance(stride, Sym):
+            raise unproved(f"the stride {stride} is a multiple of {factor}")
+        else:
+            raise LayoutError(f"the stride {stride} is neither a multiple nor a divisor of {factor}")
+    if inside >= factor:
+        raise LayoutError(f"carry between modes: together they reach {inside}, past one element of {factor}")
+    return result
+
+
+def _narrowed(modes: list[Mode], factor: int) -> list[Mode]:
+    result = [(extent, stride * factor) for extent, stride in modes]
+    contiguous = [position for position, (_, stride) in enumerate(modes) if stride == 1]
+    if contiguous:
+        position = min(contiguous, key=lambda position: modes[position][0] == 1)
+        result[position] = (modes[position][0] * factor, 1)
+    else:
+        result[0] = ((factor, result[0][0]), (1, result[0][1]))
+    return result

@@ -1,0 +1,119 @@
+"""The tiler recursion, shared by composition, coalesce, the divides and the products.
+
+A tiler is a layout or an integer, which applies to the whole operand; None, which leaves it alone; or a tuple
+of tilers, which goes mode by mode.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from shapestride.layout.composed import as_arranged
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, brief, wrong_type
+from shapestride.layout.flat import Flat, scan
+from shapestride.layout.limits import MAX_DEPTH, too_deep
+from shapestride.layout.nested import Nested, as_nested, as_scalar, text
+
+from .trace import listeners, note
+
+Tiler: TypeAlias = Any
+Parts: TypeAlias = tuple[Nested, Nested]
+# Takes the flat form of a mode, a layout or an extent, and the mode's shape and stride.
+Operation: TypeAlias = Callable[[Flat, Any, Nested, Nested], Parts]
+
+# How the results of the modes are put together.
+SELECTED = 0  # In place. Modes past the tiler are dropped.
+LOGICAL = 1  # In place. Modes past the tiler are kept.
+ZIPPED_DIVIDE = 2  # Each result is a pair, and the firsts and the seconds are gathered. None goes second.
+ZIPPED_PRODUCT = 3  # The same, but None goes first.
+
+
+def apply_tiler(operation: Operation, layout: Any, tiler: Tiler, form: int, pads: bool = False) -> Any:
+    """`operation` over `layout`, or over the core of a composed layout or tensor, as `tiler` directs."""
+    if type(layout) is not Layout:
+        return as_arranged(layout).rearranged(
+            lambda core: apply_tiler(operation, trusted(core._shape, core._stride), tiler, form),
+            as_tiler(tiler) if pads else None,
+        )
+    if type(tiler) is Layout or type(tiler) is int:
+        shape, stride = operation(layout._flat or flat_of(layout), tiler, layout._shape, layout._stride)
+    elif type(tiler) is tuple:
+        shape, stride = _by_mode(operation, layout._shape, layout._stride, tiler, form, 0)
+    else:
+        shape, stride = _unusual(operation, layout._shape, layout._stride, tiler, form, 0)
+    return trusted(shape, stride)
+
+
+def as_tiler(tiler: Any) -> Tiler:
+    """`tiler` with tuples for lists, and with its integers and symbols as layouts hold them."""
+
+    def leaf(item: Any) -> Any:
+        if item is None or isinstance(item, Layout):
+            return item
+        try:
+            return as_scalar(item, "a tiler")
+        except TypeError:
+            raise wrong_type("a tiler", "a plain Layout, an integer, None or a tuple of these", item) from None
+
+    return as_nested(tiler, leaf)
+
+
+def _by_mode(operation: Operation, shape: Nested, stride: Nested, tiler: Any, form: int, depth: int) -> Parts:
+    if type(shape) is not tuple:
+        shape, stride = (shape,), (stride,)
+    if len(tiler) > len(shape):
+        raise LayoutError(f"the tiler {brief(tiler)} has {len(tiler)} modes, but {text(shape)} has only {len(shape)}")
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    extents, steps, rest_extents, rest_steps = [], [], [], []
+    position = 0
+    for item in tiler:
+        extent = shape[position]
+        step = stride[position]
+        if listeners:
+            note(f"mode {position}, with the tiler {brief(item)}", extent, step)
+        position += 1
+        if type(item) is int or type(item) is Layout:
+            flat: Flat = ([], extent, step, extent, 0) if type(extent) is int is type(step) else scan(extent, step)
+            extent, step = operation(flat, item, extent, step)
+        elif type(item) is tuple:
+            extent, step = _by_mode(operation, extent, step, item, form, depth + 1)
+        else:
+            extent, step = _unusual(operation, extent, step, item, form, depth + 1)
+        if form > LOGICAL:
+            extent, rest_extent = extent
+            step, rest_step = step
+            rest_extents.append(rest_extent)
+            rest_steps.append(rest_step)
+        extents.append(extent)
+        steps.append(step)
+    if form and position < len(shape):
+        (rest_extents if form > LOGICAL else extents).extend(shape[position:])
+        (rest_steps if form > LOGICAL else steps).extend(stride[position:])
+    if form > LOGICAL:
+        return (tuple(extents), tuple(rest_extents)), (tuple(steps), tuple(rest_steps))
+    return tuple(extents), tuple(steps)
+
+
+def _unusual(operation: Operation, shape: Nested, stride: Nested, tiler: Any, form: int, depth: int) -> Parts:
+    """None, and the tilers that need converting first."""
+    if tiler is None:
+        if form == ZIPPED_DIVIDE:
+            return (1, shape), (0, stride)
+        return ((shape, 1), (stride, 0)) if form == ZIPPED_PRODUCT else (shape, stride)
+    tiler = as_tiler(tiler)
+    if type(tiler) is tuple:
+        return _by_mode(operation, shape, stride, tiler, form, depth)
+    return operation(scan(shape, stride), tiler, shape, stride)
+
+
+def unpacked(zipped: Any, first: bool) -> Any:
+    """A zipped result with its second mode, and if `first` its first too, spread over the top level."""
+
+    def spread(pair: Nested) -> Nested:
+        left, right = pair
+        return (*(left if first and type(left) is tuple else [left]), *(right if type(right) is tuple else [right]))
+
+    return zipped.rearranged(lambda core: trusted(spread(core._shape), spread(core._stride)))

@@ -1,0 +1,150 @@
+"""ComposedLayout: a layout followed by an offset and then a swizzle or another layout."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from .basis import Path
+from .core import Arranged, BaseLayout, Layout, failed_call, flat_of
+from .errors import LayoutError, wrong_type
+from .limits import MAX_DEPTH, too_deep
+from .locate import locate
+from .nested import as_scalar, is_array, leaves, map_scalars, outward
+from .swizzle import Swizzle
+from .symbols import Sym, names_in
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class ComposedLayout(BaseLayout):
+    """`outer o offset o inner`: the function c -> outer(offset + inner(c)), with the shape of `inner`.
+
+    `outer` is a Swizzle, or a Layout that takes the sum as its index. `inner` may be composed in turn.
+
+    >>> layout = ComposedLayout(Swizzle(3, 3, 3), 0, Layout((8, 64), (64, 1)))
+    >>> layout, layout(1, 0)
+    (Sw<3,3,3> o 0 o (8,64):(64,1), 72)
+    """
+
+    outer: Swizzle | Layout
+    _offset: Any
+    inner: Layout | ComposedLayout
+
+    def __init__(self, outer: Swizzle | AnyLayout, offset: Any, inner: AnyLayout) -> None:
+        if not isinstance(outer, (Swizzle, BaseLayout)):
+            raise wrong_type("the outer function", "a Swizzle or a layout", outer)
+        if as_layout(inner).paths:
+            raise LayoutError(f"{inner} gives coordinates, and {outer} needs an offset")
+        offset = as_scalar(offset, "the offset")
+        if isinstance(outer, ComposedLayout):
+            outer, offset, inner = outer.outer, outer._offset, ComposedLayout(outer.inner, offset, inner)
+        if len(stages_of(inner)) >= MAX_DEPTH:
+            raise too_deep()
+        if isinstance(outer, Layout) and not flat_of(outer)[3] and flat_of(inner.core)[3]:
+            raise LayoutError(f"{outer} is empty, so {inner} has nothing to select from")
+        self.__dict__.update(outer=outer, _offset=offset, inner=inner)
+
+    @property
+    def offset(self) -> Any:
+        """What is added between the inner layout and the outer function."""
+        return outward(self._offset)
+
+    @property
+    def core(self) -> Layout:
+        return self.inner.core
+
+    @property
+    def paths(self) -> list[Path]:
+        return self.outer.paths if isinstance(self.outer, Layout) else []
+
+    def rearranged(self, operation: Callable[[Layout], Layout], tiler: Any = None) -> ComposedLayout:
+        return ComposedLayout(self.outer, self._offset, self.inner.rearranged(operation))
+
+    def sliced(self, operation: Callable[[Layout], tuple[Any, Any]]) -> tuple[ComposedLayout, int]:
+        inner, offset = self.inner.sliced(operation)
+        return ComposedLayout(self.outer, self._offset + offset, inner), 0
+
+    def map_scalars(self, function: Callable[[Any], Any]) -> ComposedLayout:
+        mapped = object.__new__(ComposedLayout)
+        outer = self.outer if isinstance(self.outer, Swizzle) else self.outer.map_scalars(function)
+        mapped.__dict__.update(outer=outer, _offset=function(self._offset), inner=self.inner.map_scalars(function))
+        return mapped
+
+    def at(self, index: Any) -> Any:
+        return after_core(self, self.core.at(index))
+
+    def __call__(self, coord: Any = (), *more: Any) -> Any:
+        if more:
+            coord = (coord, *more)
+        try:
+            core = self.core
+            return self.result(after_core(self, locate(coord, core._shape, core._stride)))
+        except (ValueError, OverflowError) as error:
+            return failed_call(self, coord, error)
+
+    def __str__(self) -> str:
+        return f"{self.outer} o {self._offset} o {self.inner}"
+
+
+AnyLayout: TypeAlias = Layout | ComposedLayout
+
+
+def stages_of(layout: AnyLayout) -> list[tuple[Swizzle | Layout, Any]]:
+    """The (function, offset) pairs that follow the core of `layout`, in the order that they apply."""
+    return [*stages_of(layout.inner), (layout.outer, layout._offset)] if isinstance(layout, ComposedLayout) else []
+
+
+def after_core(layout: AnyLayout, value: Any) -> Any:
+    """What `layout` makes of a `value` of its core."""
+    for function, offset in stages_of(layout):
+        if offset:
+            value = value + offset
+        value = function.at(value) if isinstance(function, Swizzle) else extended(function, value)
+    return value
+
+
+def extended(layout: Layout, index: Any) -> Any:
+    """`layout` at any index. As in CuTe, its last mode extends past the size, and L(-i) is -L(i)."""
+    if (type(index) is int and index < 0) or (is_array(index) and index.size and index.min() < 0):
+        return layout.at(abs(index)) * (1 - 2 * (index < 0))
+    return layout.at(index)
+
+
+def as_layout(value: Any, what: str = "the layout") -> AnyLayout:
+    """`value`, if it is a plain or composed layout."""
+    if not isinstance(value, (Layout, ComposedLayout)):
+        raise wrong_type(what, "a Layout or a ComposedLayout", value)
+    return value
+
+
+def as_arranged(value: Any) -> Any:
+    """`value`, if it is a layout or a tensor."""
+    if not isinstance(value, Arranged):
+        raise wrong_type("the operand", "a layout or a Tensor", value)
+    return value
+
+
+def symbols_of(layout: AnyLayout) -> list[str]:
+    """The names of the symbols in `layout`, in alphabetical order."""
+    scalars: list[Any] = []
+    for function, offset in [(layout.core, 0), *stages_of(layout)]:
+        scalars += leaves(offset)
+        if isinstance(function, Layout) and flat_of(function)[4]:
+            map_scalars(lambda scalar: scalars.append(scalar) or 0, (function._shape, function._stride))  # type: ignore[func-returns-value]
+    return alphabetical({name for scalar in scalars if isinstance(scalar, Sym) for name in names_in(scalar)})
+
+
+def alphabetical(names: set[str]) -> list[str]:
+    """`names` as a dictionary would list them, whatever their case."""
+    return sorted(names, key=lambda name: (name.casefold(), name))
+
+
+def as_concrete(value: Any, what: str = "the layout", coordinates: bool = False) -> AnyLayout:
+    """`value`, if it is a layout with no symbols that gives offsets or, where allowed, `coordinates`."""
+    layout = as_layout(value, what)
+    if names := symbols_of(layout):
+        raise LayoutError(f"{what} {layout} has the symbols {', '.join(names)}; give them values with subs")
+    if layout.paths and not coordinates:
+        raise LayoutError(f"{what} {layout} gives coordinates, and offsets are needed here")
+    return layout

@@ -1,0 +1,91 @@
+"""Indices, coordinates and slices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .composed import as_layout
+from .core import Arranged, BaseLayout, Layout, trusted
+from .errors import reports_call
+from .flat import scan
+from .locate import checked_index, locate, matching_modes
+from .nested import Nested, as_shape, compact_strides, leaves, nest_like, outward
+
+
+@reports_call
+def idx2crd(index: Any, shape: Nested) -> Nested:
+    """The coordinate that `index` stands for, nested as `shape` is. An index out of range is refused.
+
+    >>> idx2crd(7, ((2, 2), 3))
+    ((1, 1), 1)
+    """
+    shape = shape_of(shape)
+    return outward(natural_coordinate(locate(index, shape, compact_strides(shape)), shape))
+
+
+def natural_coordinate(index: Any, shape: Nested) -> Nested:
+    """`idx2crd`, unchecked: the last leaf takes whatever is left."""
+    digits = []
+    for extent in leaves(shape)[:-1]:
+        digits.append(index % extent)
+        index = index // extent
+    return nest_like(shape, [*digits, index])
+
+
+@reports_call
+def crd2idx(coord: Any, shape: Nested, stride: Nested = None) -> Any:
+    """The index of `coord` in `shape` or, given a stride, its offset.
+
+    >>> crd2idx(((1, 1), 1), ((2, 2), 3))
+    7
+    """
+    layout = Layout(shape_of(shape), stride)
+    return layout.result(locate(coord, layout._shape, layout._stride))
+
+
+def shape_of(value: Any) -> Nested:
+    """The shape of a layout or tensor, or a checked shape."""
+    return value.core._shape if isinstance(value, Arranged) else as_shape(value)
+
+
+@reports_call
+def slice_and_offset(coord: Any, layout: BaseLayout, keepdims: bool = False) -> tuple[Any, Any]:
+    """The layout of the modes where `coord` has None, and the offset that the rest of `coord` fixes.
+
+    With `keepdims` a fixed mode stays in place as `1:0`. A composed layout keeps the offset inside, and gives 0.
+
+    >>> slice_and_offset((None, 2, None), Layout((16, 4, 16)))
+    ((16,16):(1,64), 32)
+    >>> slice_and_offset((None, 2, None), Layout((16, 4, 16)), keepdims=True)
+    ((16,1,16):(1,0,64), 32)
+    """
+    result, offset = as_layout(layout).sliced(lambda core: slice_core(coord, core, keepdims))
+    return result, layout.result(offset)
+
+
+def slice_core(coord: Any, layout: Layout, keepdims: bool = False) -> tuple[Layout, Any]:
+    """`slice_and_offset` of a plain layout, with the offset as layouts hold it."""
+    shape, stride, offset = _slice(coord, layout._shape, layout._stride, keepdims)
+    if coord is None or keepdims:
+        return trusted(shape[0], stride[0]), offset
+    return trusted(shape, stride), offset
+
+
+def _slice(coord: Any, shape: Nested, stride: Nested, keepdims: bool) -> tuple[Nested, Nested, Any]:
+    """The modes that this one contributes to the slice, and its offset."""
+    if coord is None:
+        return (shape,), (stride,), 0
+    if not isinstance(coord, (tuple, list)):
+        if hasattr(coord, "ndim"):
+            coord = checked_index(coord.tolist(), scan(shape, stride))
+        offset = locate(coord, shape, stride)
+        return ((1,), (0,), offset) if keepdims else ((), (), offset)
+    extents: list[Any] = []
+    steps: list[Any] = []
+    offset = 0
+    for item, mode_shape, mode_stride in zip(coord, *matching_modes(coord, shape, stride)):
+        kept_shape, kept_stride, fixed = _slice(item, mode_shape, mode_stride, keepdims)
+        extents += kept_shape
+        steps += kept_stride
+        offset = offset + fixed
+    return ((tuple(extents),), (tuple(steps),), offset) if keepdims else (tuple(extents), tuple(steps), offset)

@@ -1,0 +1,285 @@
+"""Layout: a function from coordinates to offsets, written Shape:Stride."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .basis import Basis, Path, as_coordinate, paths_of
+from .errors import LayoutError, LayoutIndexError, LayoutTypeError, wrong_type
+from .flat import COORDINATE, SYMBOLIC, Flat, Mode, collect, merge, offset_at, scan
+from .locate import OpenCoordinateError, locate
+from .nested import (
+    Nested,
+    as_integer,
+    as_nested,
+    as_scalar,
+    as_shape,
+    compact_strides,
+    is_sympy,
+    leaves,
+    map_leaves,
+    map_scalars,
+    outward,
+    text,
+    top_modes,
+)
+from .symbols import Factor, Sym, evaluate, proved_nonnegative, symbol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Self = TypeVar("Self", bound="Arranged")
+
+
+class Arranged:
+    """Whatever a plain layout arranges: the layout itself, a ComposedLayout or a Tensor.
+
+    The algebra works on the `core`, and `rearranged` puts the result back.
+    """
+
+    __slots__ = ()
+
+    @property
+    def core(self) -> Layout:
+        """The plain layout that takes the coordinate."""
+        raise NotImplementedError
+
+    def rearranged(self: Self, operation: Callable[[Layout], Layout], tiler: Any = None) -> Self:
+        """The same thing with `operation` applied to its core. A divide passes its `tiler`, which may add padding."""
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> Nested:
+        """The extent of each mode, nested as the modes are."""
+        core = self.core
+        return outward(core._shape) if flat_of(core)[4] & SYMBOLIC else core._shape
+
+
+class BaseLayout(Arranged):
+    """What plain and composed layouts share."""
+
+    __slots__ = ()
+
+    def sliced(self, operation: Callable[[Layout], tuple[Any, Any]]) -> tuple[Any, Any]:
+        """`rearranged` for an operation that gives (layout, offset). The offset goes wherever it keeps its meaning."""
+        raise NotImplementedError
+
+    def map_scalars(self: Self, function: Callable[[Any], Any]) -> Self:
+        """The layout with `function` applied to every extent, stride and offset, unchecked."""
+        raise NotImplementedError
+
+    def at(self, index: Any) -> Any:
+        """Evaluation at a flat index, with no check or conversion. Past the size, the last mode extends."""
+        raise NotImplementedError
+
+    @property
+    def paths(self) -> list[Path]:
+        """The leaves of the coordinates that the layout gives; empty when it gives offsets."""
+        raise NotImplementedError
+
+    def result(self, value: Any) -> Any:
+        """A computed offset as users see it: a tuple for a coordinate, and sympy for symbols."""
+        paths = self.paths
+        return outward(as_coordinate(value, paths) if paths else value)
+
+    def offsets(self) -> NDArray[np.int64]:
+        """Every offset, in index order. A layout that gives coordinates has a row for each."""
+        from .arrays import all_offsets
+
+        return all_offsets(self)
+
+    def subs(self: Self, values: Mapping[Any, Any]) -> Self:
+        """The layout with symbols replaced. Keys are sympy symbols or their names."""
+        if not isinstance(values, Mapping):
+            raise wrong_type("the argument of subs", "a dict from symbols to values", values)
+        named = {}
+        for key, value in values.items():
+            name = str(as_scalar(key, "a symbol")) if is_sympy(key) else key
+            if not isinstance(name, str) or not name.isidentifier():
+                raise wrong_type("a key of subs", "a symbol or its name", key)
+            named[name] = as_scalar(value, f"the value of {name}")
+            if not proved_nonnegative(named[name] - 1):
+                raise LayoutError(f"symbols stand for positive integers, so {name} cannot be {value}")
+
+        def lookup(factor: Factor) -> Any:
+            return named.get(factor, symbol(str(factor), factor.origin))
+
+        assert isinstance(self, BaseLayout)
+        return self.map_scalars(lambda scalar: evaluate(scalar, lookup))
+
+    def __getitem__(self: Self, mode: int | slice) -> Self:
+        """Mode `mode` as a layout of its own. A slice gives a layout of those modes."""
+
+        def pick(core: Layout) -> Layout:
+            shape, stride = top_modes(core._shape), top_modes(core._stride)
+            where = as_slice(mode) if isinstance(mode, slice) else mode_number(mode, len(shape))
+            return trusted(shape[where], stride[where])
+
+        return self.rearranged(pick)
+
+    def __len__(self) -> int:
+        return len(top_modes(self.core._shape))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self: Self) -> Iterator[Self]:
+        assert isinstance(self, BaseLayout)
+        return (self[mode] for mode in range(len(self)))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        from .draw.cells import layout_grid
+        from .draw.picture import notebook_html
+
+        return notebook_html(str(self), lambda: [layout_grid(self)], flat_of(self.core)[3])
+
+
+class Layout(BaseLayout):
+    """A shape and a stride of the same nesting. The offset of a coordinate is its dot product with the stride.
+
+    Without a stride it is column-major. An index stands for a coordinate, with the first leaf running fastest.
+
+    >>> layout = Layout(((2, 2), 4), ((1, 8), 2))
+    >>> layout, layout(3), layout((1, 1), 2), layout[0]
+    (((2,2),4):((1,8),2), 9, 13, (2,2):(1,8))
+    """
+
+    # These slots are shared with the algebra, whose hot paths cannot afford a property.
+    # A result's flat form is None until someone needs it.
+    __slots__ = ("_flat", "_shape", "_stride")
+
+    _flat: Flat | None
+    _shape: Nested
+    _stride: Nested
+
+    def __init__(self, shape: Nested, stride: Nested = None) -> None:
+        modes: list[Mode] = []
+        if type(shape) is tuple and type(stride) is tuple and collect(shape, stride, modes):
+            self._flat = merge(modes)
+        else:
+            if type(shape) is not int or type(stride) is not int or shape < 0:
+                shape, stride = _checked(shape, stride)
+            self._flat = scan(shape, stride)
+        self._shape = shape
+        self._stride = stride
+
+    def __call__(self, coord: Any = (), *more: Any) -> Any:
+        """The offset at an index or coordinate. With None in the coordinate, the layout of the open modes."""
+        flat = self._flat or flat_of(self)
+        if type(coord) is int and not (more or flat[4]) and 0 <= coord < flat[3]:
+            return offset_at(flat, coord)
+        if more:
+            coord = (coord, *more)
+        try:
+            offset = locate(coord, self._shape, self._stride)
+        except (LayoutError, ValueError, OverflowError) as error:
+            return failed_call(self, coord, error)
+        return self.result(offset) if flat[4] or type(offset) is not int else offset
+
+    @property
+    def stride(self) -> Nested:
+        """The step of each mode, nested as the shape is."""
+        return outward(self._stride) if flat_of(self)[4] & SYMBOLIC else self._stride
+
+    @property
+    def core(self) -> Layout:
+        return self
+
+    @property
+    def paths(self) -> list[Path]:
+        return paths_of(leaves(self._stride)) if flat_of(self)[4] & COORDINATE else []
+
+    def rearranged(self, operation: Callable[[Layout], Layout], tiler: Any = None) -> Layout:
+        return operation(self)
+
+    def sliced(self, operation: Callable[[Layout], tuple[Any, Any]]) -> tuple[Any, Any]:
+        return operation(self)
+
+    def map_scalars(self, function: Callable[[Any], Any]) -> Layout:
+        return trusted(map_scalars(function, self._shape), map_scalars(function, self._stride))
+
+    def at(self, index: Any) -> Any:
+        return offset_at(self._flat or flat_of(self), index)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Layout) and self._shape == other._shape and self._stride == other._stride
+
+    def __hash__(self) -> int:
+        return hash((self._shape, self._stride))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Layout, (self._shape, self._stride)
+
+    def __str__(self) -> str:
+        return f"{text(self._shape)}:{text(self._stride)}"
+
+
+_allocate = object.__new__
+
+
+def trusted(shape: Nested, stride: Nested) -> Layout:
+    """A layout from parts that are known to be valid, with no check."""
+    layout = _allocate(Layout)
+    layout._shape = shape
+    layout._stride = stride
+    layout._flat = None
+    return layout
+
+
+def flat_of(layout: Layout) -> Flat:
+    """The flat form of `layout`."""
+    flat = layout._flat
+    if flat is None:
+        flat = layout._flat = scan(layout._shape, layout._stride)
+    return flat
+
+
+def mode_number(mode: Any, rank: int, what: str = "mode") -> int:
+    """`mode` as a position among `rank` modes; a negative one counts from the end."""
+    number = as_integer(mode, f"the {what}")
+    if not -rank <= number < rank:
+        raise LayoutIndexError(f"{what} {number} is out of range for rank {rank}")
+    return number % rank
+
+
+def as_slice(value: slice) -> slice:
+    """`value` with checked Python integers."""
+    parts = [None if part is None else as_integer(part, "a slice bound") for part in (value.start, value.stop, value.step)]
+    if parts[2] == 0:
+        raise LayoutError("the step of a slice cannot be 0")
+    return slice(*parts)
+
+
+def failed_call(layout: BaseLayout, coord: Any, error: Exception) -> Any:
+    """What `layout(coord)` does when `coord` is no point: it slices if modes were left open, and else refuses."""
+    if isinstance(error, OpenCoordinateError):
+        from .coordinates import slice_and_offset
+
+        return slice_and_offset(coord, layout)[0]
+    refusal = error if isinstance(error, LayoutError) else LayoutTypeError(f"the index arrays do not fit: {error}")
+    raise refusal.within(f"({layout})", coord) from None
+
+
+def _as_stride(value: Any) -> Any:
+    return value * 1 if isinstance(value, Basis) else as_scalar(value, "a stride")
+
+
+def _checked(given_shape: Any, given_stride: Any) -> tuple[Nested, Nested]:
+    try:
+        shape = as_shape(given_shape)
+        if given_stride is None:
+            return shape, compact_strides(shape)
+        stride = as_nested(given_stride, _as_stride)
+        if map_leaves(lambda _: 0, shape) != map_leaves(lambda _: 0, stride):
+            raise LayoutError(f"the shape {text(shape)} and the stride {text(stride)} are nested differently")
+        steps = leaves(stride)
+        if paths_of(steps) and any(isinstance(step, (int, Sym)) and step for step in steps):
+            raise LayoutError("basis strides give coordinates, so the only plain stride beside them is 0")
+    except LayoutError as error:
+        raise error.within("Layout", given_shape, *[given_stride] * (given_stride is not None)) from None
+    return shape, stride

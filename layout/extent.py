@@ -1,0 +1,88 @@
+"""How far a layout's offsets reach."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .basis import as_coordinate, component, from_steps
+from .composed import AnyLayout, ComposedLayout, as_arranged, as_concrete, as_layout
+from .core import Layout, flat_of, trusted
+from .errors import reports_call
+from .flat import modes_of, reach
+from .nested import map_leaves, outward
+from .swizzle import Swizzle
+
+_WIDEST_WINDOW = 2**18
+
+
+@reports_call
+def cosize(layout: Any) -> Any:
+    """The length of the shortest buffer that holds every offset, and offset 0. It is exact for a swizzled layout.
+
+    For a layout that gives coordinates it is a tuple, with that length along each mode.
+
+    >>> cosize(Layout(4, -1)), cosize(ComposedLayout(Swizzle(2, 0, 2), 0, Layout((3, 3), (4, 1))))
+    (4, 12)
+    """
+    layout = as_layout(getattr(as_arranged(layout), "layout", layout))
+    if paths := layout.paths:
+        return outward(as_coordinate(from_steps({path: span(along(layout, path)) for path in paths}), paths))
+    return outward(span(layout))
+
+
+def span(layout: AnyLayout) -> Any:
+    """`cosize`, for a layout that gives offsets, without the conversion of symbols."""
+    if not flat_of(layout.core)[3]:
+        return 0
+    least, greatest = offset_range(layout)
+    return greatest + 1 - (least if isinstance(layout, Layout) else min(least, 0))
+
+
+def along(layout: AnyLayout, path: tuple[int, ...]) -> AnyLayout:
+    """The layout that gives one leaf of the coordinates of `layout`."""
+    if isinstance(layout, Layout):
+        return trusted(layout._shape, map_leaves(lambda stride: component(stride, path), layout._stride))
+    assert isinstance(layout.outer, Layout)
+    return ComposedLayout(along(layout.outer, path), layout._offset, layout.inner)
+
+
+def offset_range(layout: AnyLayout) -> tuple[Any, Any]:
+    """The least and the greatest offset of a layout that is not empty, exactly."""
+    if isinstance(layout, Layout):
+        return reach(flat_of(layout))
+    as_concrete(layout)
+    swizzle, inner = layout.outer, layout.inner
+    if isinstance(swizzle, Swizzle) and isinstance(inner, Layout):
+        window = 1 << swizzle.target.bit_length()
+        if min(window, flat_of(inner)[3]) <= _WIDEST_WINDOW:
+            # A swizzle keeps each offset in its aligned window, so only the first and last windows matter.
+            least, greatest = (bound + layout._offset for bound in reach(flat_of(inner)))
+            distances = _distances_from_an_end(inner, window)
+            return min(swizzle.at(least + d) for d in distances), max(swizzle.at(greatest - d) for d in distances)
+    offsets = layout.offsets()
+    return int(offsets.min()), int(offsets.max())
+
+
+def loose_range(layout: AnyLayout) -> tuple[int, int]:
+    """Bounds on the offsets of a concrete layout that is not empty, found without enumeration."""
+    if isinstance(layout, Layout):
+        return reach(flat_of(layout))
+    least, greatest = (bound + layout._offset for bound in loose_range(layout.inner))
+    if isinstance(layout.outer, Swizzle):
+        low_bits = (1 << layout.outer.target.bit_length()) - 1
+        return least & ~low_bits, greatest | low_bits
+    head, extent, stride, size, _ = flat_of(layout.outer)
+    low, high = reach((head, max(greatest, -least) // (size // extent) + 1, stride, size, 0))
+    return (low, high) if least >= 0 else (min(low, -high), max(high, -low))
+
+
+def _distances_from_an_end(layout: Layout, window: int) -> set[int]:
+    """The distances below `window` from the least offset to the others. By symmetry they serve the greatest too."""
+    distances = {0}
+    for extent, stride in modes_of(flat_of(layout)):
+        covered = 1
+        while stride and covered < extent and covered * abs(stride) < window:
+            jump = min(covered, extent - covered) * abs(stride)
+            distances |= {distance + jump for distance in distances if distance + jump < window}
+            covered += jump // abs(stride)
+    return distances

@@ -1,0 +1,76 @@
+"""From a user's coordinate to an offset, with every index checked against its mode."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .errors import LayoutError, LayoutIndexError, brief, wrong_type
+from .flat import Flat, Mode, collect, offset_at, scan
+from .nested import Nested, as_scalar, is_array, text
+from .symbols import proved_nonnegative
+
+
+class OpenCoordinateError(LayoutError):
+    """The coordinate holds None, so it names a slice and not a point."""
+
+
+def checked_index(index: Any, flat: Flat) -> Any:
+    """`index` ready for arithmetic, or a refusal if it is known to fall outside the mode."""
+    size = flat[3]
+    if index is None:
+        raise OpenCoordinateError("None leaves a mode open, and a single point is needed here")
+    if is_array(index):
+        from .arrays import index_array
+
+        index, least, greatest = index_array(index, flat)
+    elif hasattr(index, "least") and hasattr(index, "greatest"):
+        least, greatest = 0, index.least if isinstance(index.least, int) else 0  # Only a sure overrun is refused.
+    else:
+        index = least = greatest = as_scalar(index, "a coordinate")
+    for bound in (least, greatest):
+        if bound is not None and (proved_nonnegative(-1 - bound) or proved_nonnegative(bound - size)):
+            raise LayoutIndexError(f"the index {brief(bound)} is out of range for a mode of size {brief(size)}")
+    return index
+
+
+def matching_modes(coord: Any, shape: Nested, stride: Nested) -> tuple[Any, Any]:
+    """The modes that the items of the tuple `coord` go with."""
+    if type(shape) is not tuple:
+        if len(coord) == 1 and isinstance(coord[0], (tuple, list)):
+            raise wrong_type(f"a coordinate in the mode {shape}", "an integer", coord)
+        shape, stride = (shape,), (stride,)
+    if len(coord) != len(shape):
+        raise LayoutIndexError(
+            f"the coordinate {brief(coord)} has {len(coord)} modes, but the shape {text(shape)} has {len(shape)}"
+        )
+    return shape, stride
+
+
+def locate(coord: Any, shape: Nested, stride: Nested) -> Any:
+    """The offset at `coord`: an index, or a tuple with a coordinate for each mode."""
+    if type(coord) is not tuple and not isinstance(coord, (tuple, list)):
+        flat = scan(shape, stride)
+        return offset_at(flat, checked_index(coord, flat))
+    if type(shape) is not tuple or len(coord) != len(shape):
+        shape, stride = matching_modes(coord, shape, stride)
+    offset = position = 0
+    for index in coord:
+        extent = shape[position]
+        step = stride[position]
+        position += 1
+        if type(index) is int and index >= 0:
+            if type(extent) is int:
+                if index < extent:
+                    offset = offset + index * step
+                    continue
+            elif type(extent) is tuple:
+                modes: list[Mode] = []
+                if collect(extent, step, modes):
+                    size = 1
+                    for leaf, _ in modes:
+                        size *= leaf
+                    if index < size:
+                        offset = offset + offset_at((modes, 1, 0, size, 0), index)
+                        continue
+        offset = offset + locate(index, extent, step)
+    return offset

@@ -1,0 +1,155 @@
+"""Nested tuples, and the conversions between what users write and what layouts hold."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from math import prod
+from typing import Any, TypeAlias
+
+from .basis import Basis, from_steps
+from .errors import LayoutError, wrong_type
+from .limits import MAX_DEPTH, too_deep
+from .symbols import Sym
+
+# A leaf, or a tuple of these to any depth. A leaf is an integer, a symbolic value or, in a stride, a Basis.
+Nested: TypeAlias = Any
+
+
+def leaves(value: Nested) -> list[Any]:
+    """The leaves of `value`, left to right."""
+    if type(value) is not tuple:
+        return [value]
+    found = []
+    for item in value:
+        if type(item) is tuple:
+            found += leaves(item)
+        else:
+            found.append(item)
+    return found
+
+
+def map_leaves(function: Callable[[Any], Any], value: Nested) -> Nested:
+    """`value` with `function` applied to each leaf, left to right."""
+    if type(value) is not tuple:
+        return function(value)
+    return tuple([map_leaves(function, item) for item in value])
+
+
+def nest_like(profile: Nested, values: Iterable[Any]) -> Nested:
+    """`values` in place of the leaves of `profile`."""
+    source: Iterator[Any] = iter(values)
+    return map_leaves(lambda _: next(source), profile)
+
+
+def top_modes(value: Nested) -> tuple[Any, ...]:
+    """The top-level modes of `value`; a leaf is its own only mode."""
+    return value if type(value) is tuple else (value,)
+
+
+def product(value: Nested) -> Any:
+    """The product of the leaves."""
+    return prod(leaves(value))
+
+
+def nesting(value: Nested) -> int:
+    """How many levels of tuples `value` has."""
+    return 1 + max(map(nesting, value), default=0) if type(value) is tuple else 0
+
+
+def text(value: Nested) -> str:
+    """CuTe's printed form: no spaces, and no comma after a lone item."""
+    return f"({','.join(map(text, value))})" if type(value) is tuple else "_" if value is None else str(value)
+
+
+def compact_strides(shape: Nested, step: Any = 1) -> Nested:
+    """Column-major strides from `step`. As in CuTe, a mode of extent 1 gets stride 0."""
+    strides = []
+    for extent in leaves(shape):
+        strides.append(0 if extent == 1 else step)
+        step = step * extent
+    return nest_like(shape, strides)
+
+
+def is_sympy(value: object) -> bool:
+    """Whether `value` is a sympy object, asked without importing sympy."""
+    return hasattr(value, "free_symbols") and hasattr(value, "is_Integer")
+
+
+def is_array(value: object) -> bool:
+    """Whether `value` is a numpy array with at least one axis, asked without importing numpy."""
+    return hasattr(value, "__array_interface__") and getattr(value, "ndim", 0) > 0
+
+
+def as_integer(value: Any, what: str, least: int | None = None) -> int:
+    """A Python integer from any integer type. Booleans and floats are refused, as are values below `least`."""
+    if type(value) is not int:
+        try:
+            value = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
+        except TypeError:
+            raise wrong_type(what, "an integer", value) from None
+    if least is not None and value < least:
+        raise LayoutError(f"{what} must be at least {least}, not {value}")
+    return value
+
+
+def as_scalar(value: Any, what: str) -> Any:
+    """An integer or symbolic value, in the form that layouts hold."""
+    if isinstance(value, Sym):
+        return value
+    if is_sympy(value):
+        from .sympy_bridge import from_sympy
+
+        return from_sympy(value)
+    return as_integer(value, what)
+
+
+def as_extent(value: Any) -> Any:
+    """`as_scalar`, for a value that may not be negative."""
+    extent = as_scalar(value, "an extent")
+    if not extent >= 0:
+        raise LayoutError(f"the extent {extent} is negative")
+    return extent
+
+
+def as_nested(value: Any, leaf: Callable[[Any], Any], depth: int = 0) -> Nested:
+    """Tuples in place of lists and arrays, with each leaf passed through `leaf`."""
+    if is_array(value):
+        value = value.tolist()
+    if not isinstance(value, (tuple, list)):
+        return leaf(value)
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    return tuple([as_nested(item, leaf, depth + 1) for item in value])
+
+
+def as_shape(value: Any) -> Nested:
+    """A checked shape."""
+    return as_nested(value, as_extent)
+
+
+def as_choice(value: Any, what: str, choices: Iterable[str]) -> str:
+    """`value`, if it is one of `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise wrong_type(what, "one of " + ", ".join(map(repr, choices)), value)
+    return value
+
+
+def map_scalars(function: Callable[[Any], Any], value: Nested) -> Nested:
+    """`map_leaves` that also reaches the scales inside basis strides."""
+
+    def apply(leaf: Any) -> Any:
+        if isinstance(leaf, Basis):
+            return from_steps({path: function(scale) for path, scale in leaf.steps.items()})
+        return function(leaf)
+
+    return map_leaves(apply, value)
+
+
+def outward(value: Nested) -> Nested:
+    """`value` as users see it, with sympy expressions for its symbolic leaves."""
+    if isinstance(value, Sym):
+        from .sympy_bridge import to_sympy
+
+        return to_sympy(value)
+    return tuple([outward(item) for item in value]) if type(value) is tuple else value

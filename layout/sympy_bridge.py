@@ -1,0 +1,71 @@
+"""The only module that imports sympy. It is itself imported only when a sympy value goes in or out."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import sympy
+
+from .errors import LayoutError, wrong_type
+from .limits import MAX_TERMS, check_limit
+from .symbols import DIVISIONS, Factor, evaluate, symbol
+
+SYMPY_DIVISIONS: dict[str, Callable[[Any, Any], Any]] = {
+    "floor_div": lambda a, b: sympy.floor(sympy.sympify(a) / b),
+    "ceil_div": lambda a, b: sympy.ceiling(sympy.sympify(a) / b),
+    "mod": sympy.Mod,
+}
+
+
+def integer_symbol(name: str, least: float = 1) -> Any:
+    """A sympy integer symbol, with the sign that its `least` value implies."""
+    sign = {"positive": True} if least > 0 else {"nonnegative": True} if least == 0 else {}
+    return sympy.Symbol(name, integer=True, **sign)
+
+
+def sympy_value(value: Any) -> Any:
+    """An integer as a sympy integer; a sympy value as it is."""
+    return sympy.sympify(value, strict=True)
+
+
+def rebuild(expression: Any, variable: Callable[[Any], Any]) -> Any:
+    """Compute a sympy integer expression in the arithmetic of `variable(symbol)`."""
+    if isinstance(expression, (int, sympy.Integer)):
+        return int(expression)
+    if isinstance(expression, sympy.Symbol):
+        return variable(expression)
+    if isinstance(expression, (sympy.Add, sympy.Mul, sympy.Mod)):
+        combine = operator.add if expression.is_Add else operator.mul if expression.is_Mul else operator.mod
+        return reduce(combine, (rebuild(operand, variable) for operand in expression.args))
+    if isinstance(expression, sympy.Pow) and expression.exp.is_Integer and expression.exp > 0:
+        check_limit(int(expression.exp), MAX_TERMS, "factors in a symbolic term")
+        return reduce(operator.mul, [rebuild(expression.base, variable)] * int(expression.exp))
+    if isinstance(expression, (sympy.floor, sympy.ceiling)):
+        divide = DIVISIONS["floor_div" if isinstance(expression, sympy.floor) else "ceil_div"]
+        return divide(*(rebuild(part, variable) for part in sympy.fraction(sympy.together(expression.args[0]))))
+    raise wrong_type("a symbolic value", "built from integers and symbols by +, *, floor, ceiling and Mod", expression)
+
+
+def from_sympy(expression: Any) -> Any:
+    """The `Sym` or integer that a sympy expression stands for."""
+
+    def variable(origin: Any) -> Any:
+        if origin.is_integer is False or origin.is_positive is False:
+            raise LayoutError(f"the symbol {origin} is declared not to be a positive integer")
+        if not origin.name.isidentifier() or origin.name.lstrip("_").isdigit() or origin.name in ("_", "o", "None"):
+            raise LayoutError(f"{origin.name!r} cannot name a symbol, since layout text could not hold it")
+        return symbol(origin.name + (f"_{origin.dummy_index}" if origin.is_Dummy else ""), origin)
+
+    return rebuild(expression, variable)
+
+
+def to_sympy(value: Any) -> Any:
+    """A `Sym` as a sympy expression, in the user's own symbols where it came from them."""
+
+    def variable(factor: Factor) -> Any:
+        return integer_symbol(str(factor)) if factor.origin is None else factor.origin
+
+    return evaluate(value, variable, SYMPY_DIVISIONS)
