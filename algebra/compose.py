@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, overload
 
 from shapestride.layout.basis import Basis
-from shapestride.layout.composed import AnyLayout, ComposedLayout
-from shapestride.layout.core import BaseLayout, Layout, flat_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged
+from shapestride.layout.core import Layout, flat_of
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.extent import along
 from shapestride.layout.flat import COORDINATE, Flat, modes_of, scan, unzip
@@ -35,11 +35,10 @@ def composition(outer: Any, inner: Any) -> Any:
     (2,(2,3)):(1,(2,10))
     """
     try:
-        if type(outer) is not Layout or type(inner) is ComposedLayout:
-            if isinstance(outer, Swizzle) or (isinstance(inner, ComposedLayout) and isinstance(outer, BaseLayout)):
-                return ComposedLayout(outer, 0, inner)  # type: ignore[arg-type]
-            if isinstance(inner, ComposedLayout) and hasattr(outer, "viewed"):
-                return outer.viewed(lambda layout: (ComposedLayout(layout, 0, inner), 0))
+        if type(outer) is Swizzle:
+            return ComposedLayout(outer, 0, inner)
+        if type(inner) is ComposedLayout:
+            return as_arranged(outer).selected_by(inner)
         return apply_tiler(_compose_mode, outer, inner, SELECTED)
     except LayoutError as error:
         raise error.within("composition", outer, inner) from None

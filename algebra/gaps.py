@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cmp_to_key
 from typing import Any
 
-from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.core import Layout, allocate, flat_of
 from shapestride.layout.errors import LayoutError, wrong_type
 from shapestride.layout.flat import COORDINATE, Flat, Mode, unzip
 from shapestride.layout.nested import as_shape, product
@@ -27,10 +27,12 @@ def complement(layout: Layout, cotarget: Any = 1) -> Layout:
         if type(layout) is not Layout:
             layout = as_plain(layout)
         size = cotarget if type(cotarget) is int and cotarget >= 0 else product(as_shape(cotarget))
-        shape, stride = unzip(gaps(layout._flat or flat_of(layout), size))
+        result = allocate(Layout)
+        result._shape, result._stride = unzip(gaps(layout._flat or flat_of(layout), size, False))
     except LayoutError as error:
         raise error.within("complement", layout, cotarget) from None
-    return trusted(shape, stride)
+    result._flat = None
+    return result
 
 
 def as_plain(value: Any, what: str = "the operand") -> Layout:
@@ -40,29 +42,22 @@ def as_plain(value: Any, what: str = "the operand") -> Layout:
     return value
 
 
-def gaps(flat: Flat, size: Any, exact: bool = False) -> list[Mode]:
+def gaps(flat: Flat, size: Any, exact: bool) -> list[Mode]:
     """The modes of the complement. If `exact`, it must leave no offset below `size` unreached."""
     head, extent, stride, count, kind = flat
-    if kind & COORDINATE or not count:
-        raise LayoutError(f"a layout that {'gives coordinates' if count else 'is empty'} has no complement")
     modes = [(stride, extent)] if stride and extent != 1 else []
     for extent, stride in head:
         if stride:
             modes.append((stride, extent))
-    if kind:
-        sort_by_stride(modes)
-    else:
+    if not kind and count:
         modes.sort()
-    if modes and modes[0][0] < 0:
-        if exact:
-            raise LayoutError(f"the tiler has the negative stride {modes[0][0]}, so it would miss elements")
-        modes = [(abs(stride), extent) for stride, extent in modes]
-        sort_by_stride(modes)
+    if kind or not count or (modes and modes[0][0] < 0):
+        modes = _ordered(modes, flat, exact)
+    if listeners:
+        note("the modes by increasing stride", *unzip([(extent, stride) for stride, extent in modes]))
     result = []
     period = 1
     for stride, extent in modes:
-        if listeners:
-            note(f"by stride, with offsets below {period} dealt with, the next mode is", extent, stride)
         if stride != period:
             if not stride >= period:
                 raise LayoutError(
@@ -79,8 +74,19 @@ def gaps(flat: Flat, size: Any, exact: bool = False) -> list[Mode]:
     if copies != 1:
         result.append((copies, period))
     if listeners:
-        note(f"complement in {size}: the gaps, then the copies of period {period}", *unzip(result))
+        note(f"complement in {size}: the gaps, then copies of period {period}", *unzip(result))
     return result
+
+
+def _ordered(modes: list[Mode], flat: Flat, exact: bool) -> list[Mode]:
+    """(stride, extent) pairs by the size of the stride, for all but plain forward layouts."""
+    if flat[4] & COORDINATE or not flat[3]:
+        raise LayoutError(f"a layout that {'gives coordinates' if flat[3] else 'is empty'} has no complement")
+    if exact and any(stride < 0 for stride, _ in modes):
+        raise LayoutError("the tiler has a negative stride, so it would miss elements")
+    modes = [(abs(stride), extent) for stride, extent in modes]
+    sort_by_stride(modes)
+    return modes
 
 
 def _check_hole(hole: Any, stride: Any, period: Any, size: Any) -> None:

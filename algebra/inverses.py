@@ -6,7 +6,7 @@ from math import gcd
 from typing import Any
 
 from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged, as_layout, stages_of
-from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.core import Layout, allocate, flat_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.extent import offset_range
 from shapestride.layout.flat import COORDINATE, merge, modes_of, unzip
@@ -45,8 +45,10 @@ def right_inverse(layout: AnyLayout) -> Any:
         mode = by_stride[run]
         modes.append(mode)
         run = run * mode[0]
-    shape, stride = unzip(modes)
-    return trusted(shape, stride)
+    result = allocate(Layout)
+    result._shape, result._stride = unzip(modes)
+    result._flat = None
+    return result
 
 
 def _no_inverse() -> LayoutError:

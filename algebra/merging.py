@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from shapestride.layout.composed import as_arranged
-from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.core import Layout, allocate, flat_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import Flat, merge, modes_of, unzip
 from shapestride.layout.modes import A
@@ -21,8 +21,11 @@ def coalesce(layout: A, profile: Any = None) -> A:
     (12:1, (4,6):(1,4))
     """
     if type(layout) is Layout and profile is None:
-        shape, stride = unzip(modes_of(layout._flat or flat_of(layout)))
-        return trusted(shape, stride)  # type: ignore[return-value]
+        head, extent, stride, _, _ = layout._flat or flat_of(layout)
+        result = allocate(Layout)
+        result._shape, result._stride = unzip(head if extent == 1 else head + [(extent, stride)])
+        result._flat = None
+        return result  # type: ignore[return-value]
     try:
         return apply_tiler(_coalesce_mode, layout, 1 if profile is None else profile, LOGICAL)
     except LayoutError as error:

@@ -138,34 +138,31 @@ def _product_mode(flat: Flat, tiler: Any, shape: Nested, stride: Nested) -> Part
         steps = step = 0 if size == 1 else 1
     if not size or not flat[3]:
         return (shape, counts), (stride, map_leaves(lambda _: 0, steps))
-    backward = step < 0
-    span = 1 + (extent - 1) * abs(step)
-    for extent, step in head:
-        backward = backward or step < 0
-        span = span + (extent - 1) * abs(step)
-    holes = _room_for(flat, span)
+    span = 1
+    backward = False
+    for extent, step in head + [(extent, step)]:  # noqa: B020
+        if step < 0:
+            backward = True
+            step = -step
+        span = span + (extent - 1) * step
+    target = flat[3] * span
+    while True:
+        modes = gaps(flat, target, False)
+        size = 1
+        for extent, _ in modes:
+            size = size * extent
+        if size >= span:
+            break
+        target = target * 2  # A does not tile, so each of its periods holds fewer copies than its length suggests.
+    extent, step = modes.pop() if modes else (1, 0)
     if not backward:
-        counts, steps = compose(holes, counts, steps)
+        counts, steps = compose((modes, extent, step, size, 0), counts, steps)
     else:  # Mirroring a mode keeps a layout injective; taking it through the gaps at negative indices would not.
-        counts, steps = _mirrored(steps, *compose(holes, counts, map_leaves(abs, steps)))
+        counts, steps = _mirrored(steps, *compose((modes, extent, step, size, 0), counts, map_leaves(abs, steps)))
     if listeners:
         note("tile: A itself", shape, stride)
         note("rest: the tiler through the complement", counts, steps)
     return (shape, counts), (stride, steps)
-
-
-def _room_for(flat: Flat, span: Any) -> Flat:
-    """The flat form of a complement of A with at least `span` places."""
-    target = flat[3] * span
-    while True:
-        modes = gaps(flat, target)
-        size = 1
-        for extent, _ in modes:
-            size = size * extent
-        if size == span or size >= span:
-            extent, stride = modes.pop() if modes else (1, 0)
-            return modes, extent, stride, size, 0
-        target = target * 2  # A does not tile, so each of its periods holds fewer copies than its length suggests.
 
 
 def _mirrored(signs: Nested, shape: Nested, stride: Nested) -> Parts:

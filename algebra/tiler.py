@@ -7,10 +7,11 @@ of tilers, which goes mode by mode.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 from shapestride.layout.composed import as_arranged
-from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.core import Layout, allocate, flat_of, trusted
 from shapestride.layout.errors import LayoutError, brief, wrong_type
 from shapestride.layout.flat import Flat, scan
 from shapestride.layout.limits import MAX_DEPTH, too_deep
@@ -34,8 +35,7 @@ def apply_tiler(operation: Operation, layout: Any, tiler: Tiler, form: int, pads
     """`operation` over `layout`, or over the core of a composed layout or tensor, as `tiler` directs."""
     if type(layout) is not Layout:
         return as_arranged(layout).rearranged(
-            lambda core: apply_tiler(operation, trusted(core._shape, core._stride), tiler, form),
-            as_tiler(tiler) if pads else None,
+            partial(_apply_to_core, operation, tiler, form), as_tiler(tiler) if pads else None
         )
     if type(tiler) is Layout or type(tiler) is int:
         shape, stride = operation(layout._flat or flat_of(layout), tiler, layout._shape, layout._stride)
@@ -43,7 +43,16 @@ def apply_tiler(operation: Operation, layout: Any, tiler: Tiler, form: int, pads
         shape, stride = _by_mode(operation, layout._shape, layout._stride, tiler, form, 0)
     else:
         shape, stride = _unusual(operation, layout._shape, layout._stride, tiler, form, 0)
-    return trusted(shape, stride)
+    result = allocate(Layout)
+    result._shape = shape
+    result._stride = stride
+    result._flat = None
+    return result
+
+
+def _apply_to_core(operation: Operation, tiler: Tiler, form: int, core: Layout) -> Layout:
+    # A closure in `apply_tiler` would turn its arguments into cells, and slow every call.
+    return apply_tiler(operation, trusted(core._shape, core._stride), tiler, form)
 
 
 def as_tiler(tiler: Any) -> Tiler:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from .basis import Path
+from .basis import Path, is_zero
 from .core import Arranged, BaseLayout, Layout, failed_call, flat_of
 from .errors import LayoutError, wrong_type
 from .limits import MAX_DEPTH, too_deep
@@ -98,7 +98,7 @@ def stages_of(layout: AnyLayout) -> list[tuple[Swizzle | Layout, Any]]:
 def after_core(layout: AnyLayout, value: Any) -> Any:
     """What `layout` makes of a `value` of its core."""
     for function, offset in stages_of(layout):
-        if offset:
+        if not is_zero(offset):
             value = value + offset
         value = function.at(value) if isinstance(function, Swizzle) else extended(function, value)
     return value

@@ -50,6 +50,10 @@ class Arranged:
         """The same thing with `operation` applied to its core. A divide passes its `tiler`, which may add padding."""
         raise NotImplementedError
 
+    def selected_by(self, inner: Any) -> Any:
+        """The function c -> self(inner(c)), with no attempt to make it one plain layout."""
+        raise NotImplementedError
+
     @property
     def shape(self) -> Nested:
         """The extent of each mode, nested as the modes are."""
@@ -78,6 +82,11 @@ class BaseLayout(Arranged):
     def paths(self) -> list[Path]:
         """The leaves of the coordinates that the layout gives; empty when it gives offsets."""
         raise NotImplementedError
+
+    def selected_by(self, inner: Any) -> Any:
+        from .composed import ComposedLayout, as_layout
+
+        return ComposedLayout(as_layout(self), 0, inner)
 
     def result(self, value: Any) -> Any:
         """A computed offset as users see it: a tuple for a coordinate, and sympy for symbols."""
@@ -171,10 +180,10 @@ class Layout(BaseLayout):
     def __call__(self, coord: Any = (), *more: Any) -> Any:
         """The offset at an index or coordinate. With None in the coordinate, the layout of the open modes."""
         flat = self._flat or flat_of(self)
-        if type(coord) is int and not (more or flat[4]) and 0 <= coord < flat[3]:
-            return offset_at(flat, coord)
         if more:
             coord = (coord, *more)
+        elif type(coord) is int and coord >= 0 and not flat[4] and coord < flat[3]:
+            return offset_at(flat, coord)
         try:
             offset = locate(coord, self._shape, self._stride)
         except (LayoutError, ValueError, OverflowError) as error:
@@ -219,12 +228,12 @@ class Layout(BaseLayout):
         return f"{text(self._shape)}:{text(self._stride)}"
 
 
-_allocate = object.__new__
+allocate = object.__new__  # The shortest operations fill in a Layout themselves, as `trusted` does, to save the call.
 
 
 def trusted(shape: Nested, stride: Nested) -> Layout:
     """A layout from parts that are known to be valid, with no check."""
-    layout = _allocate(Layout)
+    layout = allocate(Layout)
     layout._shape = shape
     layout._stride = stride
     layout._flat = None

@@ -72,7 +72,10 @@ def loose_range(layout: AnyLayout) -> tuple[int, int]:
         low_bits = (1 << layout.outer.target.bit_length()) - 1
         return least & ~low_bits, greatest | low_bits
     head, extent, stride, size, _ = flat_of(layout.outer)
-    low, high = reach((head, max(greatest, -least) // (size // extent) + 1, stride, size, 0))
+    period = size // extent
+    ends = [index // period * stride for index in (max(least, 0), max(greatest, -least))]
+    low, high = reach((head, 1, 0, period, 0))
+    low, high = low + min(ends), high + max(ends)
     return (low, high) if least >= 0 else (min(low, -high), max(high, -low))
 
 

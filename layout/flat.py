@@ -84,7 +84,7 @@ def scan(shape: Nested, stride: Nested) -> Flat:
 
 def modes_of(flat: Flat) -> list[Mode]:
     """The merged modes, without those of extent 1."""
-    return flat[0] if flat[1] == 1 else [*flat[0], (flat[1], flat[2])]
+    return flat[0] if flat[1] == 1 else flat[0] + [(flat[1], flat[2])]
 
 
 def unzip(modes: Sequence[Mode]) -> tuple[Nested, Nested]:
@@ -92,9 +92,15 @@ def unzip(modes: Sequence[Mode]) -> tuple[Nested, Nested]:
     count = len(modes)
     if count == 1:
         return modes[0]
-    if count == 2:
-        (first, first_stride), (second, second_stride) = modes
-        return (first, second), (first_stride, second_stride)
+    if count == 2:  # zip costs several times what these short cases do.
+        (a, x), (b, y) = modes
+        return (a, b), (x, y)
+    if count == 3:
+        (a, x), (b, y), (c, z) = modes
+        return (a, b, c), (x, y, z)
+    if count == 4:
+        (a, x), (b, y), (c, z), (d, w) = modes
+        return (a, b, c, d), (x, y, z, w)
     return tuple(zip(*modes)) if count else (1, 0)  # type: ignore[return-value]
 
 
@@ -102,8 +108,7 @@ def offset_at(flat: Flat, index: Any) -> Any:
     """Layout evaluation, unchecked. `index` may be an integer, a symbol, an array or an index expression."""
     offset = 0
     for extent, stride in flat[0]:
-        if stride:
-            offset = offset + index % extent * stride
+        offset = offset + index % extent * stride
         index = index // extent
     return offset + index * flat[2]
 

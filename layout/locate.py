@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .errors import LayoutError, LayoutIndexError, brief, wrong_type
-from .flat import Flat, Mode, collect, offset_at, scan
+from .flat import Flat, offset_at, scan
 from .nested import Nested, as_scalar, is_array, text
 from .symbols import proved_nonnegative
 
@@ -63,14 +63,17 @@ def locate(coord: Any, shape: Nested, stride: Nested) -> Any:
                 if index < extent:
                     offset = offset + index * step
                     continue
-            elif type(extent) is tuple:
-                modes: list[Mode] = []
-                if collect(extent, step, modes):
-                    size = 1
-                    for leaf, _ in modes:
-                        size *= leaf
-                    if index < size:
-                        offset = offset + offset_at((modes, 1, 0, size, 0), index)
+            elif type(extent) is tuple:  # An index into a flat mode is too common to wait for `scan`.
+                inner, rest, place = offset, index, 0
+                for leaf in extent:
+                    if type(leaf) is not int or not leaf:
+                        break
+                    inner = inner + rest % leaf * step[place]
+                    rest //= leaf
+                    place += 1  # noqa: SIM113
+                else:
+                    if not rest:
+                        offset = inner
                         continue
         offset = offset + locate(index, extent, step)
     return offset

@@ -119,7 +119,7 @@ class _Reader:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         taken = set(re.findall(r"d[0-9]+", tokens.text)) if "?" in tokens.text else set()
-        self.fresh_names = (name for number in count() if (name := f"d{number}") not in taken)
+        self.fresh_names = (f"d{number}" for number in count() if f"d{number}" not in taken)
 
     def chain(self, depth: int) -> Any:
         tokens = self.tokens

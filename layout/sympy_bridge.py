@@ -18,6 +18,7 @@ SYMPY_DIVISIONS: dict[str, Callable[[Any, Any], Any]] = {
     "ceil_div": lambda a, b: sympy.ceiling(sympy.sympify(a) / b),
     "mod": sympy.Mod,
 }
+SYMPY_OPERATORS = {"//": SYMPY_DIVISIONS["floor_div"], "%": sympy.Mod, "min": sympy.Min, "max": sympy.Max}
 
 
 def integer_symbol(name: str, least: float = 1) -> Any:
@@ -31,21 +32,20 @@ def sympy_value(value: Any) -> Any:
     return sympy.sympify(value, strict=True)
 
 
-def rebuild(expression: Any, variable: Callable[[Any], Any]) -> Any:
-    """Compute a sympy integer expression in the arithmetic of `variable(symbol)`."""
+def rebuild(expression: Any, variable: Callable[[Any], Any], functions: dict[str, Any]) -> Any:
+    """Compute a sympy integer expression in the arithmetic of `variable(symbol)`, with `functions` by sympy's names."""
     if isinstance(expression, (int, sympy.Integer)):
         return int(expression)
     if isinstance(expression, sympy.Symbol):
         return variable(expression)
-    if isinstance(expression, (sympy.Add, sympy.Mul, sympy.Mod)):
-        combine = operator.add if expression.is_Add else operator.mul if expression.is_Mul else operator.mod
-        return reduce(combine, (rebuild(operand, variable) for operand in expression.args))
+    if combine := {"Add": operator.add, "Mul": operator.mul, "Mod": operator.mod, **functions}.get(type(expression).__name__):
+        return reduce(combine, (rebuild(operand, variable, functions) for operand in expression.args))
     if isinstance(expression, sympy.Pow) and expression.exp.is_Integer and expression.exp > 0:
         check_limit(int(expression.exp), MAX_TERMS, "factors in a symbolic term")
-        return reduce(operator.mul, [rebuild(expression.base, variable)] * int(expression.exp))
+        return reduce(operator.mul, [rebuild(expression.base, variable, functions)] * int(expression.exp))
     if isinstance(expression, (sympy.floor, sympy.ceiling)):
         divide = DIVISIONS["floor_div" if isinstance(expression, sympy.floor) else "ceil_div"]
-        return divide(*(rebuild(part, variable) for part in sympy.fraction(sympy.together(expression.args[0]))))
+        return divide(*(rebuild(part, variable, functions) for part in sympy.fraction(sympy.together(expression.args[0]))))
     raise wrong_type("a symbolic value", "built from integers and symbols by +, *, floor, ceiling and Mod", expression)
 
 
@@ -59,7 +59,7 @@ def from_sympy(expression: Any) -> Any:
             raise LayoutError(f"{origin.name!r} cannot name a symbol, since layout text could not hold it")
         return symbol(origin.name + (f"_{origin.dummy_index}" if origin.is_Dummy else ""), origin)
 
-    return rebuild(expression, variable)
+    return rebuild(expression, variable, {})
 
 
 def to_sympy(value: Any) -> Any:

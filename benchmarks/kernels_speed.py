@@ -1,0 +1,139 @@
+"""Kernels beside the plain copy shader, ONNX Runtime and tinygrad, interleaved and checked bit for bit.
+
+On a software adapter the figure is CPU time in the driver's threads; on hardware it is wall time.
+"""
+
+import time
+from math import prod
+
+import numpy as np
+import webgpu_peers as peers
+from timing import Row, interleaved, mean_of, progress, seconds
+
+import shapestride as ss
+from shapestride.kernels.runtime import default_device, schedule_for
+
+SPLITS = {
+    "QKV f32": ("float32", (8, 512, 2304), 2, [768] * 3),
+    "QKV f16": ("float16", (8, 512, 2304), 2, [768] * 3),
+    "GQA": ("float16", (1, 2048, 6144), 2, [4096, 1024, 1024]),
+    "SwiGLU": ("float16", (4, 512, 8192), 2, [4096] * 2),
+    "YOLO head": ("float32", (16, 84, 8400), 1, [4, 80]),
+    "YOLOv5": ("float32", (8, 25200, 85), 2, [2, 2, 81]),
+    "RGB": ("uint8", (8, 1080, 1920, 3), 3, [1] * 3),
+    "Odd": ("float16", (4099, 1001), 1, [333, 333, 335]),
+    "Many": ("float32", (1024, 4096), 1, [64] * 64),
+}
+MORE_SPLITS = {
+    "Prime vectors": ("float32", (5000, 1228), 1, [388, 524, 316]),
+    "Prime words": ("float32", (30011, 211), 1, [97, 101, 13]),
+    "Boxes": ("float32", (1000003, 6), 1, [4, 1, 1]),
+    "Odd bytes": ("uint8", (9001, 2003), 1, [1000, 501, 502]),
+    "Short odd": ("int16", (300007, 37), 1, [5, 32]),
+    "Odd offset": ("uint8", (20000003,), 0, [7000001, 13000002]),
+    "Pairs of f64": ("float64", (1500000, 2), 1, [1, 1]),
+    "1,000 outputs": ("float32", (512, 16000), 1, [16] * 1000),
+    "100 unequal": ("float32", (1024, 5050), 1, list(range(1, 101))),
+}
+COPIES = {
+    "Transpose f32": ("float32", (2048, 2048), (1, 0)),
+    "Transpose f16": ("float16", (3072, 4096), (1, 0)),
+    "Transpose, ragged": ("float32", (2001, 1999), (1, 0)),
+    "Heads f16": ("float16", (8, 1024, 16, 64), (0, 2, 1, 3)),
+    "NCHW to NHWC u8": ("uint8", (8, 3, 720, 1280), (0, 2, 3, 1)),
+}
+
+
+def driver_seconds(function):
+    before = time.process_time() - time.thread_time()
+    function()
+    return time.process_time() - time.thread_time() - before
+
+
+def random_values(shape, dtype):
+    """Ordinary values, since the peers do not keep NaN payloads."""
+    return np.random.default_rng(0).integers(0, 250, shape, np.uint8).astype(dtype)
+
+
+def same(found, expected):
+    return all(a.tobytes() == b.tobytes() for a, b in zip(found, expected, strict=True))
+
+
+def resident(kernel, inputs, expected, **sizes):
+    """A checked run of `kernel` on buffers that stay on the device."""
+    device = default_device()
+    contents = [array.tobytes() for array in inputs] + [b""] * len(expected)
+    buffers = [peers.upload(device, data, entry["bytes"]) for data, entry in zip(contents, kernel.manifest(**sizes)["buffers"])]
+    bound, wait = kernel.bind(device, buffers, **sizes), peers.waiter(device)
+    bound.dispatch()
+    assert same([device.queue.read_buffer(b)[: y.nbytes] for b, y in zip(buffers[len(inputs) :], expected)], expected)
+    return lambda: (bound.dispatch(), wait())
+
+
+def peer_runs(name, x, axis, sizes, expected):
+    runs = {}
+    for peer, prepare in (("ONNX Runtime", peers.onnx_runtime), ("tinygrad", peers.tiny)):
+        try:
+            run, results = prepare(x, axis, sizes, expected)
+            run()
+            if not same(results(), expected):
+                raise ValueError("wrong result")
+            runs[peer] = run
+        except Exception as error:
+            progress(f"{peer} cannot do {name}: {' '.join(str(error).split())[:120]}")
+    return runs
+
+
+def timed(runs, nbytes):
+    runs = {"copy shader": peers.copy_shader(default_device(), nbytes), **runs}
+    clock = driver_seconds if schedule_for(default_device()) == "cpu" else seconds
+    return dict(zip(runs, interleaved(list(runs.values()), 9, clock)))
+
+
+def split_times(name, dtype, shape, axis, sizes, with_peers):
+    progress(name)
+    x = random_values(shape, dtype)
+    ys = [np.ascontiguousarray(y) for y in np.split(x, np.cumsum(sizes)[:-1], axis)]
+    runs = {
+        "split": resident(ss.split_kernel(shape, dtype, axis, sizes=sizes), [x], ys),
+        "concat": resident(ss.concat_kernel([y.shape for y in ys], dtype, axis), ys, [x]),
+    }
+    if with_peers:
+        names = {f"n{mode}": extent for mode, extent in enumerate(shape[:axis])}
+        runs["dynamic split"] = resident(ss.split_kernel((*names, *shape[axis:]), dtype, axis, sizes=sizes), [x], ys, **names)
+        runs |= peer_runs(name, x, axis, sizes, ys)
+    return timed(runs, x.nbytes)
+
+
+def copy_times(name, dtype, shape, order):
+    progress(name)
+    x = random_values(shape, dtype)
+    y = x.transpose(order)
+    kernel = ss.copy_kernel(ss.from_numpy(y).layout, y.shape, dtype)
+    return timed({"copy": resident(kernel, [x], [np.ascontiguousarray(y)])}, prod(shape) * x.itemsize)
+
+
+def beside_the_copy(results):
+    ours = ("split", "dynamic split", "concat", "copy")
+    return [
+        Row(f"{name}, {job}", times[job], "copy shader", times["copy shader"])
+        for name, times in results.items()
+        for job in ours
+        if job in times
+    ]
+
+
+def tables():
+    info = default_device().adapter.info
+    adapter = f"{info['device']}, {info['description']}"
+    results = {name: split_times(name, *workload, True) for name, workload in SPLITS.items()}
+    yield f"Kernels beside a plain copy ({adapter})", beside_the_copy(results)
+    rows = {
+        name: [Row(name, times["split"], peer, times[peer]) for peer in ("ONNX Runtime", "tinygrad") if peer in times]
+        for name, times in results.items()
+    }
+    best = [min(each, key=lambda row: row.baseline) for each in rows.values() if each]
+    yield "Splits beside the peers", [*(row for each in rows.values() for row in each), mean_of("the better peer of each", best)]
+    results = {name: split_times(name, *workload, False) for name, workload in MORE_SPLITS.items()}
+    results |= {name: copy_times(name, *workload) for name, workload in COPIES.items()}
+    yield "Copies and other shapes beside a plain copy", beside_the_copy(results)

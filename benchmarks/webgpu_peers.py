@@ -1,0 +1,107 @@
+"""The plain copy shader, ONNX Runtime and tinygrad, each as (a run on resident data, a reader of its results)."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import wgpu
+
+DAWN = next(Path(find_spec("pydawn").submodule_search_locations[0]).rglob(f"libwebgpu_dawn*{os.uname().machine}*.so"), "")
+os.environ.update(DEV="WEBGPU", WEBGPU_PATH=str(DAWN), ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER="1", ORT_DISABLE_TELEMETRY="1")
+
+import onnxruntime  # noqa: E402
+import onnxruntime_ep_webgpu  # noqa: E402
+import tinygrad  # noqa: E402
+from onnx import TensorProto, helper, numpy_helper  # noqa: E402
+
+USAGE = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
+onnxruntime.set_default_logger_severity(4)
+onnxruntime.register_execution_provider_library("webgpu", onnxruntime_ep_webgpu.get_library_path())
+
+
+def upload(device, data, size):
+    return device.create_buffer_with_data(data=bytes(data).ljust(size, b"\0"), usage=USAGE)
+
+
+def waiter(device):
+    """A function that returns when the queue is empty."""
+    marker = device.create_buffer(size=4, usage=USAGE)
+    return lambda: device.queue.read_buffer(marker)
+
+
+def copy_shader(device, nbytes):
+    """Eight adjacent vectors an invocation, behind one guard."""
+    threads = -(-nbytes // 128)
+    moves = " ".join(f"y[id.x * 8u + {n}u] = x[id.x * 8u + {n}u];" for n in range(8))
+    source = f"""
+        @group(0) @binding(0) var<storage, read> x: array<vec4<u32>>;
+        @group(0) @binding(1) var<storage, read_write> y: array<vec4<u32>>;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3<u32>) {{
+            if id.x < {threads}u {{ {moves} }}
+        }}"""
+    data = np.random.default_rng(0).bytes(threads * 128)
+    buffers = [upload(device, content, len(data)) for content in (data, b"")]
+    pipeline = device.create_compute_pipeline(layout="auto", compute={"module": device.create_shader_module(code=source)})
+    entries = [{"binding": number, "resource": {"buffer": buffer}} for number, buffer in enumerate(buffers)]
+    group = device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
+    wait = waiter(device)
+
+    def run():
+        encoder = device.create_command_encoder()
+        compute_pass = encoder.begin_compute_pass()
+        compute_pass.set_pipeline(pipeline)
+        compute_pass.set_bind_group(0, group)
+        compute_pass.dispatch_workgroups(-(-threads // 64))
+        compute_pass.end()
+        device.queue.submit([encoder.finish()])
+        wait()
+
+    run()
+    assert device.queue.read_buffer(buffers[1]) == data
+    return run
+
+
+def onnx_runtime(x, axis, sizes, expected):
+    kind = helper.np_dtype_to_tensor_dtype(x.dtype)
+    names = [f"y{number}" for number in range(len(sizes))]
+    # A one-element result that goes to the host makes each run wait for the queue.
+    nodes = [helper.make_node("Split", ["x", "sizes"], names, axis=axis), helper.make_node("Neg", ["tick"], ["tock"])]
+    inputs = [helper.make_tensor_value_info("x", kind, x.shape), helper.make_tensor_value_info("tick", TensorProto.FLOAT, [1])]
+    outputs = [helper.make_tensor_value_info(name, kind, y.shape) for name, y in zip(names, expected)]
+    outputs.append(helper.make_tensor_value_info("tock", TensorProto.FLOAT, [1]))
+    graph = helper.make_graph(nodes, "split", inputs, outputs, [numpy_helper.from_array(np.array(sizes), "sizes")])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    devices = [each for each in onnxruntime.get_ep_devices() if each.ep_name == onnxruntime_ep_webgpu.get_ep_name()]
+    options.add_provider_for_devices(devices[:1], {})
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options, enable_fallback=False)
+    binding = session.io_binding()
+    binding.bind_cpu_input("x", x)  # It is uploaded once, here.
+    binding.bind_cpu_input("tick", np.ones(1, np.float32))
+    for name in names:
+        binding.bind_output(name, "webgpu")
+    binding.bind_output("tock", "cpu")
+    return lambda: session.run_with_iobinding(binding), lambda: binding.copy_outputs_to_cpu()[:-1]
+
+
+def tiny(x, axis, sizes, expected):
+    resident = tinygrad.Tensor(x.copy()).realize()
+    tick = tinygrad.Tensor([1.0]).realize()
+
+    @tinygrad.TinyJit
+    def split(tensor):
+        outputs = [part.contiguous() for part in tensor.split(sizes, axis)]
+        tinygrad.Tensor.realize(*outputs)
+        return outputs
+
+    def run():
+        outputs = split(resident)
+        tick.numpy()
+        return outputs
+
+    run()
+    run()
+    return run, lambda: [output.numpy() for output in run()]

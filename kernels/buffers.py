@@ -1,0 +1,76 @@
+"""The buffers of a kernel, whose shapes may hold dynamic dimensions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import prod
+from typing import Any, NamedTuple
+
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout
+from shapestride.layout.core import Arranged, flat_of
+from shapestride.layout.errors import LayoutError, wrong_type
+from shapestride.layout.extent import offset_range, span
+from shapestride.layout.modes import row_major
+from shapestride.layout.nested import as_extent, as_nested, top_modes
+from shapestride.layout.symbols import Sym, ceil_div, evaluate, symbol
+
+from .plan.jobs import Side
+
+
+class Buffer(NamedTuple):
+    """An entry of the manifest's `buffers`. One that a layout describes is `flat`."""
+
+    name: str
+    role: str
+    shape: tuple[Any, ...]
+    flat: bool = False
+
+    def at(self, values: Mapping[str, int]) -> Buffer:
+        """The buffer with values for its dynamic dimensions."""
+        return self._replace(shape=tuple(evaluate(extent, values.__getitem__) for extent in self.shape))
+
+    def bytes(self, width: int) -> int:
+        """The size to allocate: the data, rounded up to whole vectors."""
+        return ceil_div(prod(self.shape) * width, 16) * 16
+
+
+def as_dimensions(shape: Any) -> tuple[Any, ...]:
+    """A row-major shape, with a symbol for each name in it."""
+
+    def dimension(value: Any) -> Any:
+        if not isinstance(value, str):
+            return as_extent(value)
+        if not value.isidentifier():
+            raise wrong_type("a dynamic dimension", "named by an identifier", value)
+        return symbol(value)
+
+    dimensions = top_modes(as_nested(None if isinstance(shape, str) and shape.isidentifier() else shape, dimension))
+    if any(type(extent) is tuple for extent in dimensions):
+        raise LayoutError("a kernel's shape is flat; give a Layout for nested modes")
+    return dimensions
+
+
+def described(name: str, role: str, shape_or_layout: Any) -> tuple[Buffer, Side]:
+    """The buffer for a row-major shape or a layout, and where its elements are.
+
+    A layout's buffer is flat and starts at its least offset, so one with negative strides fits too.
+    """
+    if not isinstance(shape_or_layout, Arranged):
+        dimensions = as_dimensions(shape_or_layout)
+        return Buffer(name, role, dimensions), Side(name, row_major(dimensions))
+    layout: AnyLayout = as_layout(shape_or_layout, f"the {role}")
+    if layout.paths:
+        raise LayoutError(f"the {role} {layout} gives coordinates, and offsets are needed here")
+    least = offset_range(layout)[0] if flat_of(layout.core)[3] else 0
+    origin = max(-least, 0) if isinstance(layout, ComposedLayout) else -least
+    return Buffer(name, role, (span(layout),), flat=True), Side(name, layout, origin)
+
+
+def dimensions_from(buffers: list[Buffer], shapes: list[tuple[int, ...]]) -> dict[str, int]:
+    """The dynamic dimensions that arrays of `shapes` settle."""
+    return {
+        str(dimension): extent
+        for buffer, shape in reversed(list(zip(buffers, shapes)))
+        for dimension, extent in zip(buffer.shape, shape)
+        if not buffer.flat and isinstance(dimension, Sym) and str(dimension).isidentifier()
+    }

@@ -1,0 +1,105 @@
+"""index_code: a layout as a function in the user's own kernel language."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import Any
+
+from shapestride.layout.basis import as_coordinate
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, stages_of, symbols_of
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.extent import loose_range
+from shapestride.layout.flat import unzip
+from shapestride.layout.limits import check_limit
+from shapestride.layout.modes import mode_sizes
+from shapestride.layout.nested import map_leaves, top_modes
+from shapestride.layout.symbols import evaluate
+from shapestride.tensor.threads import offset_of
+
+from .index.functions import Function, source
+from .index.languages import check_name, language_named
+from .index.nodes import Expr, Var, as_expr
+from .index.printer import Printer, prepare
+from .index.simplifier import Simplifier
+
+_MAX_MODES = 96
+
+
+@reports_call
+def index_code(
+    layout: AnyLayout, language: str, name: str = "offset", *, by_mode: bool = False, expression: bool = False
+) -> str:
+    """The source of a function that equals `layout`, in "wgsl", "c", "cuda", "python" or "triton".
+
+    It takes the flat index `i` or, `by_mode`, an index `c0`, `c1`, ... for each top-level mode; then the symbols
+    in alphabetical order. `expression` gives only the formula. The integer type is the first that holds every
+    value computed, and the call is refused if the language has none.
+
+    >>> print(index_code(Layout((4, 3), (3, 1)), "wgsl"), end="")
+    // (4,3):(3,1)
+    fn offset(i: u32) -> u32 {
+        return (i & 3u) * 3u + (i >> 2u);
+    }
+    """
+    table = language_named(language)
+    symbols = symbol_variables(as_layout(layout))
+    sizes = mode_sizes(layout) if by_mode else [flat_of(layout.core)[3]]
+    names = [f"c{mode}" for mode in range(len(sizes))] if by_mode else ["i"]
+    indices = [index_variable(index, size, {*symbols, name}) for index, size in zip(names, sizes)]
+    if not flat_of(layout.core)[3]:
+        result = finish(0, layout)
+    else:
+        lowered = over_variables(layout, symbols, by_mode)
+        result = finish(offset_of(lowered, list(indices)) if by_mode else lowered.at(indices[0]), layout)
+    if not expression:
+        return source([Function(name, [*indices, *symbols.values()], result)], table, [str(layout)])
+    if isinstance(result, tuple):
+        raise LayoutError("a layout that gives coordinates is no single expression; ask for the function")
+    for symbol in symbols:
+        check_name(symbol, table)
+    [root], integer = prepare([result], table, *indices)
+    return Printer(table, integer).number(root).text
+
+
+def symbol_variables(layout: AnyLayout) -> dict[str, Var]:
+    """A variable for each symbol, in alphabetical order."""
+    return {name: Var(name, 1) for name in symbols_of(layout)}
+
+
+def index_variable(name: str, size: Any, taken: set[str]) -> Var:
+    """A variable that runs over `size`, under a name that is not `taken`."""
+    while name in taken:
+        name += "_"
+    return Var(name, 0, max(size - 1, 0) if isinstance(size, int) else inf)
+
+
+def over_variables(layout: AnyLayout, symbols: dict[str, Var], by_mode: bool = True) -> AnyLayout:
+    """`layout` with variables for its symbols. Modes are merged first, while the symbols can still prove it."""
+
+    def merged(plain: Layout, by_mode: bool = False) -> Layout:
+        check_limit(len(flat_of(plain)[0]), _MAX_MODES, "modes in index code")
+        if by_mode:
+            parts = [merged(trusted(*mode)) for mode in zip(top_modes(plain._shape), top_modes(plain._stride))]
+            return trusted(tuple(part._shape for part in parts), tuple(part._stride for part in parts))
+        flat = flat_of(plain)
+        return trusted(*unzip([*flat[0], flat[1:3]]))
+
+    result: AnyLayout = merged(layout.core, by_mode)
+    for function, offset in stages_of(layout):
+        if isinstance(function, Layout):
+            if not symbols and loose_range(result)[0] + offset < 0:
+                raise LayoutError(f"{function} would be given negative indices")
+            function = merged(function)
+        result = ComposedLayout(function, offset, result)
+    return result.map_scalars(lambda scalar: evaluate(scalar, symbols.__getitem__))
+
+
+def finish(value: Any, layout: AnyLayout) -> Any:
+    """The simplified expression of a value of `layout`, or a nested tuple of them for a coordinate."""
+    simplifier = Simplifier()
+
+    def simplest(leaf: Any) -> Expr:
+        return simplifier(as_expr(leaf))
+
+    return map_leaves(simplest, as_coordinate(value, layout.paths) if layout.paths else value)

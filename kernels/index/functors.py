@@ -1,0 +1,145 @@
+"""The bases of every pass over expressions, and the simplest passes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Generic, TypeVar
+
+from shapestride.layout.errors import LayoutError, wrong_type
+
+from .nodes import Binary, Const, Expr, Var, as_expr
+from .ranges import OPERATORS
+
+R = TypeVar("R")
+
+
+class Functor(Generic[R]):
+    """Dispatches on the kind of node. Each distinct node is handled once by an instance, which keeps the result."""
+
+    def visit(self, node: Expr) -> R:
+        """The result of `visit_const`, `visit_var` or `visit_binary`."""
+        results: dict[Expr, R] = self.__dict__.get("_results") or self.__dict__.setdefault("_results", {})
+        if not isinstance(node, Expr):
+            raise wrong_type("the node", "an index expression", node)
+        if node in results:
+            return results[node]
+        if isinstance(node, Binary):
+            result = self.visit_binary(node)
+        elif isinstance(node, Var):
+            result = self.visit_var(node)
+        else:
+            assert isinstance(node, Const)
+            result = self.visit_const(node)
+        results[node] = result
+        return result
+
+    def __call__(self, node: Expr | int) -> R:
+        return self.visit(as_expr(node))
+
+    def visit_const(self, node: Const) -> R:
+        raise NotImplementedError
+
+    def visit_var(self, node: Var) -> R:
+        raise NotImplementedError
+
+    def visit_binary(self, node: Binary) -> R:
+        raise NotImplementedError
+
+
+class Visitor(Functor[None]):
+    """Walks the tree. Override a method to look at those nodes, and call `super()` to go on below them."""
+
+    def visit_const(self, node: Const) -> None:
+        pass
+
+    def visit_var(self, node: Var) -> None:
+        pass
+
+    def visit_binary(self, node: Binary) -> None:
+        self.visit(node.left)
+        self.visit(node.right)
+
+
+class Mutator(Functor[Expr]):
+    """Rebuilds the tree from what the methods return. Where nothing changes, the same node comes back."""
+
+    def visit(self, node: Expr) -> Expr:
+        result = super().visit(node)
+        return node if result == node else result
+
+    def visit_const(self, node: Const) -> Expr:
+        return node
+
+    def visit_var(self, node: Var) -> Expr:
+        return node
+
+    def visit_binary(self, node: Binary) -> Expr:
+        op, left, right = node._key
+        new_left, new_right = self.visit(left), self.visit(right)
+        return node if new_left is left and new_right is right else Binary(op, new_left, new_right)
+
+
+def nodes_of(*roots: Expr) -> list[Expr]:
+    """Every distinct node, with operands before the nodes that use them."""
+    found: list[Expr] = []
+
+    class Collector(Visitor):
+        def visit_const(self, node: Const) -> None:
+            found.append(node)
+
+        def visit_var(self, node: Var) -> None:
+            found.append(node)
+
+        def visit_binary(self, node: Binary) -> None:
+            super().visit_binary(node)
+            found.append(node)
+
+    collector = Collector()
+    for root in roots:
+        collector(root)
+    return found
+
+
+def substitute(node: Expr, values: Mapping[Any, Any]) -> Expr:
+    """`node` with variables, given as Var or by name, replaced by integers or expressions.
+
+    >>> substitute(Var("i") * 4 + Var("j"), {"i": Var("k") // 2})
+    k // 2 * 4 + j
+    """
+    named = _by_name(values)
+
+    class Substitution(Mutator):
+        def visit_var(self, node: Var) -> Expr:
+            return as_expr(named.get(node.name, node))
+
+    return Substitution()(node)
+
+
+def evaluate(node: Expr, values: Mapping[Any, Any]) -> Any:
+    """The value of `node`, given integers or numpy arrays for its variables.
+
+    >>> evaluate(Var("i") // 4, {"i": 9})
+    2
+    """
+    named = _by_name(values)
+
+    class Evaluation(Functor[Any]):
+        def visit_const(self, node: Const) -> Any:
+            return node.value
+
+        def visit_var(self, node: Var) -> Any:
+            if node.name not in named:
+                raise LayoutError(f"the variable {node.name} has no value")
+            value = named[node.name]
+            return value.astype("int64", casting="same_kind") if getattr(value, "ndim", 0) else Const(value).value
+
+        def visit_binary(self, node: Binary) -> Any:
+            return OPERATORS[node.op].compute(self.visit(node.left), self.visit(node.right))
+
+    return Evaluation()(node)
+
+
+def _by_name(values: Mapping[Any, Any]) -> dict[str, Any]:
+    if not isinstance(values, Mapping):
+        raise wrong_type("the values", "a dict from variables to values", values)
+    return {key.name if isinstance(key, Var) else key: value for key, value in values.items()}

@@ -1,0 +1,145 @@
+"""One printer for every language, and the choice of an integer type from proved ranges."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import inf
+from typing import NamedTuple
+
+from shapestride.layout.errors import LayoutError
+
+from .functors import Functor, Mutator, nodes_of
+from .languages import PYTHON, IntegerType, Language, language_named
+from .nodes import Binary, Const, Expr, Var, as_expr
+
+_PRODUCTS = ("*", "//", "%")
+_SUMS = ("+", "-")
+_CONDITIONS = ("<", "and")
+
+
+class Printed(NamedTuple):
+    """Text, and its outermost operator; "" if it needs no brackets anywhere."""
+
+    text: str
+    op: str = ""
+
+
+class Printer(Functor[Printed]):
+    """Prints with shifts and masks for powers of two. Bit operators are always bracketed, as WGSL demands."""
+
+    def __init__(self, language: Language, integer: IntegerType | None, bit_tricks: bool = True) -> None:
+        self.language, self.integer, self.bit_tricks = language, integer, bit_tricks
+
+    def number(self, node: Expr) -> Printed:
+        """`node` where an integer is needed."""
+        printed = self.visit(node)
+        if isinstance(node, Binary) and node.op in _CONDITIONS:
+            return Printed(self.language.as_integer.format(value=printed.text, type=self.integer and self.integer.name))
+        return printed
+
+    def condition(self, node: Expr) -> Printed:
+        """`node` where a truth value is needed."""
+        if isinstance(node, Const):
+            return Printed(self.language.truth[node.value])
+        return self.visit(node if isinstance(node, Binary) and node.op in _CONDITIONS else Const(0) < node)
+
+    def visit_const(self, node: Const) -> Printed:
+        if self.integer is None:
+            return Printed(str(node.value))
+        return Printed(f"{node.value if self.integer.signed else node.value % 2**self.integer.bits}{self.integer.suffix}")
+
+    def visit_var(self, node: Var) -> Printed:
+        return Printed(node.name)
+
+    def visit_binary(self, node: Binary) -> Printed:
+        op, right = node.op, node.right
+        if self.bit_tricks and op in ("//", "%") and is_power_of_two(right):
+            assert isinstance(right, Const)
+            op, right = (">>", Const(right.value.bit_length() - 1)) if op == "//" else ("&", Const(right.value - 1))
+        operand = self.condition if op == "and" else self.number
+        a, b = operand(node.left), operand(right)
+        if op in self.language.calls:
+            bare = self.language.calls[op].count("{0}") == 1
+            return Printed(self.language.calls[op].format(*(x.text if bare or not x.op else f"({x.text})" for x in (a, b))))
+        if op in ("<<", ">>") and self.integer and self.integer.signed:
+            if not isinstance(right, Const) and self.language.shift_amount != "{value}":
+                b = Printed(self.language.shift_amount.format(value=b.text))
+            if op == "<<" and node.left.least < 0:  # Undefined in C.
+                raise LayoutError(f"{node} shifts a value that may be negative; multiply instead")
+        if op == "*" and b.text == "-1" and not a.op and not a.text.startswith("-") and self.bit_tricks:
+            return Printed(f"-{a.text}", "*")
+        # What binds tightly enough to stand bare on the left, and on the right.
+        if op in _PRODUCTS:
+            bare_left, bare_right = _PRODUCTS, ()
+        elif op in _SUMS:
+            bare_left, bare_right = _PRODUCTS + _SUMS, _PRODUCTS
+        elif op == "<":
+            bare_left = bare_right = _PRODUCTS + _SUMS
+        else:
+            bare_left, bare_right = ("and",) * (op == "and"), ()
+        left_text = a.text if not a.op or a.op in bare_left else f"({a.text})"
+        right_text = b.text if not b.op or b.op in bare_right else f"({b.text})"
+        return Printed(f"{left_text} {self.language.operators.get(op, op)} {right_text}", op)
+
+
+def is_power_of_two(node: Expr) -> bool:
+    """Whether `node` is a constant power of two."""
+    return isinstance(node, Const) and node.value > 0 and not node.value & (node.value - 1)
+
+
+class _NonNegativeDivision(Mutator):
+    """Makes each division right in a language that truncates, by adding a multiple of the divisor first.
+
+    Shifts and masks already round down.
+    """
+
+    def visit_binary(self, node: Binary) -> Expr:
+        result = super().visit_binary(node)
+        assert isinstance(result, Binary)
+        x, y = result.left, result.right
+        if node.op not in ("//", "%") or x.least >= 0 or is_power_of_two(y):
+            return result
+        if x.least == -inf:
+            raise LayoutError(f"{x} has no lower bound, so dividing it cannot be made to round down")
+        copies = int(-(x.least // y.least))
+        lifted = x + (y.value * copies if isinstance(y, Const) else y * copies)
+        return lifted % y if node.op == "%" else lifted // y - copies
+
+
+def prepare(roots: Sequence[Expr], language: Language, *also: Expr) -> tuple[list[Expr], IntegerType | None]:
+    """The roots with division made right for `language`, and the first type that holds every value computed.
+
+    Where a variable has no bound it is the widest type, and what fits is the caller's to state.
+    """
+    if not language.types:
+        return list(roots), None
+    roots = list(map(_NonNegativeDivision(), roots))
+    nodes = nodes_of(*roots, *also)
+    least, greatest = min(node.least for node in nodes), max(node.greatest for node in nodes)
+    unbounded = greatest == inf or least == -inf
+    finite = [bound for node in nodes for bound in (node.least, node.greatest) if abs(bound) != inf] or [0]
+    widest = max(integer.bits for integer in language.types)
+    for integer in language.types:
+        if (integer.bits == widest or not unbounded) and integer.holds(min(*finite, -(least < 0)), max(finite)):
+            return roots, integer
+    raise LayoutError(f"the arithmetic spans {least} to {greatest}, which no integer type of {language.name} holds")
+
+
+def to_code(node: Expr | int, language: str) -> str:
+    """`node` as one expression of a language. Its variables must have the type that `prepare` chooses.
+
+    >>> to_code(Var("i", 0, 99) // 4 * 3 + Var("i", 0, 99) % 3, "wgsl")
+    '(i >> 2u) * 3u + i % 3u'
+    """
+    table = language_named(language)
+    [root], integer = prepare([as_expr(node)], table)
+    return Printer(table, integer).visit(root).text
+
+
+_PLAIN = replace(PYTHON, as_integer="({value})", operators={}, calls={"min": "min({0}, {1})", "max": "max({0}, {1})"})
+
+
+def plain_text(node: Expr) -> str:
+    """`node` exactly as it is built."""
+    return Printer(_PLAIN, None, bit_tricks=False).visit(node).text

@@ -1,0 +1,77 @@
+"""Applying the rules until none changes anything, and naming what is computed twice."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+from .division import DIVISION_RULES
+from .functors import Mutator, nodes_of
+from .nodes import Binary, Const, Expr, Var, as_expr
+from .rules import GENERAL_RULES, Rule
+
+RULES: tuple[Rule, ...] = (*GENERAL_RULES, *DIVISION_RULES)
+
+
+class Simplifier(Mutator):
+    """Rewrites from the leaves up. `fired` counts how often each rule applied."""
+
+    def __init__(self, rules: Iterable[Rule] = RULES) -> None:
+        self.fired: Counter[str] = Counter()
+        self._rules: dict[str, list[Rule]] = {}
+        for rule in rules:
+            for op in rule.ops:
+                self._rules.setdefault(op, []).append(rule)
+
+    def visit_var(self, node: Var) -> Expr:
+        return Const(int(node.least)) if node.least == node.greatest else node
+
+    def visit_binary(self, node: Binary) -> Expr:
+        rebuilt = super().visit_binary(node)
+        assert isinstance(rebuilt, Binary)
+        for rule in self._rules.get(rebuilt.op, ()):
+            result = rule.rewrite(rebuilt)
+            if result is not None and result != rebuilt:
+                self.fired[rule.name] += 1
+                return self.visit(result)
+        return rebuilt
+
+
+def simplify(node: Expr | int) -> Expr:
+    """An expression with the same value wherever the variables are in their ranges.
+
+    >>> row, column = Var("row", 0, 7), Var("column", 0, 63)
+    >>> simplify((row * 64 + column) // 64), simplify((row * 64 + column) % 64)
+    (row, column)
+    """
+    return Simplifier()(node)
+
+
+def common_subexpressions(
+    roots: Sequence[Expr], names: Iterator[str] | None = None
+) -> tuple[list[tuple[Var, Expr]], list[Expr]]:
+    """Definitions of the operations that `roots` use more than once, in order, and the roots in terms of them.
+
+    >>> i = Var("i")
+    >>> common_subexpressions([i // 3 % 5, i // 3 // 5])
+    ([(t0, i // 3)], [t0 % 5, t0 // 5])
+    """
+    roots = [as_expr(root) for root in roots]
+    nodes = nodes_of(*roots)
+    uses = Counter([*roots, *(side for node in nodes if isinstance(node, Binary) for side in (node.left, node.right))])
+    taken = {node.name for node in nodes if isinstance(node, Var)}
+    fresh = (name for name in names or (f"t{number}" for number in count()) if name not in taken)
+    definitions: list[tuple[Var, Expr]] = []
+
+    class Naming(Mutator):
+        def visit_binary(self, node: Binary) -> Expr:
+            value = super().visit_binary(node)
+            if uses[node] == 1 or node.op in ("<", "and"):
+                return value
+            definitions.append((Var(next(fresh), node.least, node.greatest), value))
+            return definitions[-1][0]
+
+    naming = Naming()
+    results = [naming(root) for root in roots]
+    return definitions, results

@@ -1,0 +1,112 @@
+"""Kernel: what split_kernel, concat_kernel and copy_kernel return."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from shapestride.layout.errors import LayoutError, LayoutTypeError, reports_call
+from shapestride.layout.nested import as_choice, as_integer
+
+from .buffers import dimensions_from
+from .dtypes import dtype_name
+from .limits import as_limits
+from .manifests import Compiled
+from .plan.schedules import SCHEDULES
+from .recipes import Recipe
+
+if TYPE_CHECKING:
+    from shapestride.tensor.storage import Array
+
+    from .runtime import BoundKernel
+
+
+class Kernel:
+    """A planned kernel. It holds no device state, and may be used from several threads.
+
+    Attributes:
+        dtype: The name of the element type.
+        target: The schedule that was asked for, or None. Then `wgsl` and `manifest` are for "gpu", while `run` and
+            `bind` go by the adapter.
+        limits: The device limits that it keeps to.
+    """
+
+    def __init__(self, recipe: Recipe, dtype: Any, target: str | None, limits: Any) -> None:
+        self.dtype = dtype_name(dtype)
+        self.target = None if target is None else as_choice(target, "the target", SCHEDULES)
+        self.limits = as_limits(limits)
+        self._recipe = recipe
+        self._compiled: dict[str, Compiled] = {}
+        self._for(target)
+
+    @property
+    def dimensions(self) -> list[str]:
+        """The names of the dynamic dimensions."""
+        return list(self._recipe.dimensions)
+
+    @cached_property
+    def wgsl(self) -> str:
+        """All the shaders, as one valid module. The manifest says how to dispatch its entry points."""
+        shaders = [shader.source for shader in self._for(self.target).shaders]
+        return "\n".join([f"// {self!r}", *(shaders or ["// Every output is empty, so there is nothing to run.\n"])])
+
+    def manifest(self, /, **sizes: int) -> dict[str, Any]:
+        """Plain JSON data: the buffers, shaders and dispatches, for these sizes of the dynamic dimensions."""
+        return self._manifest(self.target, sizes)
+
+    def run(self, /, *arrays: Any, **sizes: int) -> list[Array]:
+        """The outputs for these inputs, computed on the default WebGPU adapter.
+
+        Dynamic dimensions are read from the arrays where they show, and else given by name. A copy may be given
+        its destination too, whose bytes outside the layout are then returned as they were.
+        """
+        from .arrays import as_arrays, packed, unpacked
+        from .runtime import default_device, execute, schedule_for
+
+        try:
+            buffers = self._recipe.buffers
+            wanted = sum(buffer.role == "input" for buffer in buffers)
+            if not wanted <= len(arrays) <= wanted + self._recipe.keeps_output:
+                raise LayoutTypeError(f"the kernel has {wanted} input{'s' * (wanted > 1)}, but got {len(arrays)}")
+            given = as_arrays(arrays, self.dtype)
+            values = self._values({**dimensions_from(buffers, [array.shape for array in given]), **sizes})
+            data = {buffer.name: packed(array, buffer.at(values)) for buffer, array in zip(buffers, given)}
+            device = default_device()
+            manifest = self._manifest(self.target or schedule_for(device), values)
+            return unpacked(execute(device, manifest, data), manifest, given[0].dtype)
+        except LayoutError as error:
+            raise error.within("run", *arrays, **sizes) from None
+
+    @reports_call
+    def bind(self, device: Any, buffers: Any, /, **sizes: int) -> BoundKernel:
+        """Compile for a wgpu device and bind its buffers, given in the manifest's order or by name, once."""
+        from .runtime import BoundKernel, schedule_for
+
+        return BoundKernel(device, self._manifest(self.target or schedule_for(device), sizes), buffers)
+
+    def _for(self, target: str | None) -> Compiled:
+        target = target or "gpu"
+        if target not in self._compiled:
+            self._compiled[target] = Compiled(self._recipe, self.dtype, SCHEDULES[target], self.limits)
+        return self._compiled[target]
+
+    def _values(self, sizes: dict[str, Any]) -> dict[str, int]:
+        if set(sizes) != set(self._recipe.dimensions):
+            expected, given = (", ".join(names) or "none" for names in (self._recipe.dimensions, sizes))
+            raise LayoutError(f"the dynamic dimensions are {expected}, but the sizes given are {given}")
+        return {name: as_integer(size, name, 0) for name, size in sizes.items()}
+
+    def _manifest(self, target: str | None, sizes: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self._for(target).manifest(self._values(sizes))
+        except LayoutError as error:
+            raise error.within("manifest", **sizes) from None
+
+    def __repr__(self) -> str:
+        return f"Kernel: {self._recipe.title}, of {self.dtype}"
+
+    def _repr_html_(self) -> str:
+        count = len(self._for(self.target).shaders)
+        summary = escape(f"{self!r}; {count} shader{'s' * (count != 1)} for {self.target or 'gpu'}")
+        return f"<details><summary><code>{summary}</code></summary><pre>{escape(self.wgsl)}</pre></details>"

@@ -1,0 +1,87 @@
+"""Choosing each job's atom: the widest and most regular one that its layouts allow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from shapestride.layout.symbols import content
+
+from ..limits import Limits
+from .atoms import Funnel, Gather, GatherSeams, Scatter
+from .jobs import Job
+from .schedules import Schedule, least_padding
+from .shuffles import Shuffle, shuffled
+
+_SHORTEST_FUNNEL = 24  # Bytes in a run; below this the seams are most of the work.
+_MOST_FUSED = 7
+
+
+def choose_atoms(jobs: Sequence[Job], schedule: Schedule, limits: Limits, tailored: bool) -> Iterator[Job]:
+    """Jobs with atoms that together do the element `jobs`.
+
+    `tailored` allows atoms that are particular to a job's extents, and that serve several neighbours at once.
+    Without it there are only a few kinds of atom, so that any number of jobs needs few shaders.
+    """
+    reach = min(limits.window // 4, 1 << 20)
+    position = 0
+    while position < len(jobs):
+        most = min(limits.max_storage_buffers_per_shader_stage - 1, _MOST_FUSED) if tailored else 1
+        taken, job, leftovers = _next_job(jobs[position : position + most], schedule, reach, tailored)
+        position += taken
+        yield from _in_blocks(job, schedule) if tailored else [job]
+        yield from (_plain(leftover, schedule, False) for leftover in leftovers)
+
+
+def _next_job(jobs: Sequence[Job], schedule: Schedule, reach: int, tailored: bool) -> tuple[int, Job, list[Job]]:
+    """How many of `jobs` one job can do, that job, and the element jobs that it leaves over."""
+    width = jobs[0].atom.width
+    if tailored:
+        for unit in (unit for unit in (16, 8, 4) if unit >= width):
+            for count in range(len(jobs), 0, -1):
+                if found := shuffled(jobs[:count], unit, schedule.tile_bytes, reach, 16):
+                    return count, *found
+    return 1, _plain(jobs[0], schedule, tailored), []
+
+
+def _plain(job: Job, schedule: Schedule, tailored: bool) -> Job:
+    """The job with one of the few atoms that suit any extents: a vector, a word, or else a sub-word atom."""
+    for unit in (16, max(job.atom.width, 4)):
+        found = shuffled([job], unit, unit, unit, unit)
+        if found and not found[1]:
+            return found[0]
+    return _sub_word(job, schedule, tailored)
+
+
+def _sub_word(job: Job, schedule: Schedule, tailored: bool) -> Job:
+    width, run = job.atom.width, job.extents[0]
+    contiguous = all(port.is_plain and port.strides[0] == 1 for port in job.ports)
+    if contiguous and isinstance(run, int) and run * width >= _SHORTEST_FUNNEL:
+        words = run * width // 4
+        choices = schedule.funnel_words if tailored else schedule.funnel_words[:1]
+        chunk = min(least_padding([words], choices, max(choices)), words if tailored else 8)
+        return job._replace(atom=Funnel(width, chunk, GatherSeams(width) if job.fills_target else Scatter(width)))
+    return job._replace(atom=Gather(width)) if job.fills_target else job
+
+
+def _in_blocks(job: Job, schedule: Schedule) -> list[Job]:
+    """Where source and target run along different modes, walk small blocks of both, so that both stay in cache."""
+    steps = [content(stride) for stride in job.ports[0].strides]
+    across = min(range(len(steps)), key=lambda mode: steps[mode] or float("inf"))
+    scale = max(1, 64 // job.atom.total * 4 // 16) if isinstance(job.atom, Shuffle) else 0
+    block = dict(zip((0, across), (side * scale for side in schedule.block)))
+    if not scale or not across or not steps[0] or not all(_is_long(job.extents[mode], block[mode]) for mode in block):
+        return [job]
+    edges = []
+    for mode, side in block.items():
+        extent = job.extents[mode]
+        if extent % side:
+            edges.append(job.restricted(mode, extent - extent % side, extent % side))
+            job = job.restricted(mode, 0, extent - extent % side)
+    tile, rest = job.divided(tuple(block.get(mode, 1) for mode in range(len(steps))))
+    strides = [inner.strides + outer.strides for inner, outer in zip(tile.ports, rest.ports)]
+    return [job.with_modes(tile.extents + rest.extents, strides).coalesced(), *edges]
+
+
+def _is_long(extent: Any, side: int) -> bool:
+    return isinstance(extent, int) and (extent % side == 0 or extent >= 8 * side)

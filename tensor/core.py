@@ -1,0 +1,214 @@
+"""Tensor: flat storage, seen through a layout."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shapestride.algebra.divides import tile_coordinates
+from shapestride.algebra.predicates import is_injective
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_concrete
+from shapestride.layout.core import Arranged, Layout, flat_of
+from shapestride.layout.errors import LayoutError, LayoutIndexError, brief, reports_call, wrong_type
+from shapestride.layout.extent import loose_range, offset_range
+from shapestride.layout.modes import mode_sizes
+from shapestride.layout.nested import as_integer, leaves, top_modes
+
+from .slicing import Span, as_key, take
+from .storage import Array, as_array, read, unravel
+
+
+class _Edge(NamedTuple):
+    """Where a ragged divide's padding starts: `coordinates` gives each element's index in the tiled modes."""
+
+    coordinates: AnyLayout
+    sizes: list[int]
+
+
+class Tensor(Arranged):
+    """A view of `data`, whose element at a coordinate is `data[offset + layout(coord)]`.
+
+    It prints as `storage o layout`. The `o` is composition: the layout turns a coordinate into an offset, and the
+    storage turns the offset into an element.
+
+    >>> t = Tensor(np.arange(24, dtype="int32"), Layout((4, 6), (6, 1)))
+    >>> t[:, 2:3], int(t[1, 2])
+    (ptr<int32>(data+2) o (4,1):(6,0), 8)
+    """
+
+    __slots__ = ("_data", "_edges", "_layout", "_offset")
+
+    def __init__(self, data: Any, layout: AnyLayout, offset: int = 0) -> None:
+        self._edges: list[_Edge] = []
+        try:
+            array = as_array(data, "the data")
+            if array.ndim != 1 and not array.flags.c_contiguous:
+                raise LayoutError("the data must be one-dimensional or C-contiguous; from_numpy takes any strides")
+            self._data = array.reshape(-1)
+            self._layout = as_concrete(layout)
+            self._offset = as_integer(offset, "the offset")
+            self._check_bounds()
+        except LayoutError as error:
+            raise error.within("Tensor", data, layout, offset) from None
+
+    @property
+    def data(self) -> Array:
+        """The flat storage."""
+        return self._data
+
+    @property
+    def layout(self) -> AnyLayout:
+        """The function from coordinates to offsets."""
+        return self._layout
+
+    @property
+    def offset(self) -> int:
+        """Where in the storage the layout's offset 0 lies."""
+        return self._offset
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the elements."""
+        return self._data.dtype
+
+    @property
+    def core(self) -> Layout:
+        return self._layout.core
+
+    @property
+    def mask(self) -> Array:
+        """For each element, False if it is the padding of a ragged tile. It has the shape of `np.asarray(t)`."""
+        inside = np.ones(flat_of(self.core)[3], bool)
+        for coordinates, sizes in self._edges:
+            indices = coordinates.offsets()
+            if indices.ndim == 2:
+                inside &= (indices < sizes[: indices.shape[1]]).all(axis=1)
+        return inside.reshape(mode_sizes(self), order="F")
+
+    def __getitem__(self, key: Any) -> Any:
+        """Integers drop their modes, slices keep theirs, and None is `:`. A bare integer is a flat index, as in CuTe."""
+        key = as_key(key, self.core._shape)
+        view = self.select(key)
+        if any(item is None or isinstance(item, Span) for item in leaves(key)):
+            return view
+        view.check_readable()
+        return self._data[view._offset + view._layout(0)]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        view = self.select(as_key(key, self.core._shape))
+        view.check_writable()
+        value = np.asarray(value) if isinstance(value, Tensor) else value
+        array, is_view = read(view._data, view._layout, view._offset)
+        try:
+            array[...] = value
+        except (TypeError, ValueError, OverflowError) as error:
+            raise LayoutError(f"cannot assign {brief(value)} to {view}: {error}") from None
+        if not is_view:
+            self._data[view._layout.offsets() + view._offset] = array.ravel("F")
+
+    def slice(self, *coord: Any) -> Tensor:
+        """Slice and keep the rank: None keeps a mode whole, and a fixed mode stays in place with extent 1.
+
+        >>> from_numpy(np.zeros((16, 4, 16))).slice(None, 2, None).shape
+        (16, 1, 16)
+        """
+        if len(coord) == 1 and isinstance(coord[0], (tuple, list)) and len(top_modes(self.core._shape)) > 1:
+            coord = tuple(coord[0])
+        return self.select(as_key(coord, self.core._shape), keepdims=True)
+
+    def select(self, key: Any, keepdims: bool = False) -> Tensor:
+        """The view at a CuTe coordinate, in which None keeps a mode."""
+        return self._derived(lambda layout: take(layout, key, keepdims))
+
+    def rearranged(self, operation: Callable[[Layout], Layout], tiler: Any = None) -> Tensor:
+        result = self._derived(lambda layout: (layout.rearranged(operation), 0))
+        if tiler is not None and flat_of(result.core)[3] != flat_of(self.core)[3]:
+            coordinates, sizes = tile_coordinates(self.core._shape, tiler)
+            result._edges.append(_Edge(operation(coordinates), sizes))
+        return result
+
+    def selected_by(self, inner: Any) -> Tensor:
+        return self._derived(lambda layout: (layout.selected_by(inner), 0))
+
+    def _derived(self, operation: Callable[[AnyLayout], tuple[AnyLayout, int]]) -> Tensor:
+        """A view of the same storage. It may overhang, as a ragged tiling does, so its bounds are checked on use."""
+        result = object.__new__(Tensor)
+        layout, offset = operation(self._layout)
+        result._data, result._layout, result._offset = self._data, as_concrete(layout), self._offset + offset
+        result._edges = [
+            _Edge(operation(ComposedLayout(coordinates, 0, Layout(self.core._shape)))[0], sizes)
+            for coordinates, sizes in (self._edges if flat_of(self.core)[3] else ())
+        ]
+        return result
+
+    def check_readable(self) -> None:
+        """Refuse a view that holds padding or leaves its storage."""
+        if self._edges and not (mask := self.mask).all():
+            raise LayoutIndexError(
+                f"{mask.size - mask.sum()} of the {mask.size} elements of {self} are the padding of a ragged tile, "
+                "and belong to other elements or to none; slice off the part that `mask` shows"
+            )
+        self._check_bounds()
+
+    def check_writable(self) -> None:
+        """Refuse as `check_readable` does, and also read-only storage and layouts that alias."""
+        self.check_readable()
+        if not self._data.flags.writeable:
+            raise LayoutError(f"the storage of {self} is read-only")
+        if not is_injective(self._layout):
+            raise LayoutError(f"{self._layout} gives several coordinates one element, so it cannot be written through")
+
+    def _check_bounds(self) -> None:
+        if not flat_of(self.core)[3]:
+            return
+        for bounds in (loose_range, offset_range):
+            least, greatest = (self._offset + bound for bound in bounds(self._layout))
+            if least >= 0 and greatest < len(self._data):
+                return
+        raise LayoutIndexError(
+            f"{self._layout} at offset {self._offset} reaches elements {least} to {greatest}, so it needs a buffer of "
+            f"{greatest + 1 - min(least, 0)}{f' and an offset of {self._offset - least}' * (least < 0)}; "
+            f"this one has {len(self._data)}"
+        )
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """An axis for each top-level mode. It is a view wherever numpy can express one, read-only if it aliases."""
+        self.check_readable()
+        array, is_view = read(self._data, self._layout, self._offset)
+        converts = dtype is not None and np.dtype(dtype) != array.dtype
+        if copy is False and (converts or not is_view):
+            raise LayoutError(f"numpy cannot view {self} as {np.dtype(dtype or array.dtype)} without a copy")
+        if converts or (copy and is_view):
+            return np.array(array, dtype)
+        if is_view and not is_injective(self._layout):
+            array.flags.writeable = False
+        return array
+
+    def __repr__(self) -> str:
+        return f"ptr<{self._data.dtype.name}>(data{f'{self._offset:+}' if self._offset else ''}) o {self._layout}"
+
+    def _repr_html_(self) -> str:
+        from shapestride.layout.draw.picture import notebook_html
+
+        from .pictures import grids_of
+
+        return notebook_html(str(self), lambda: grids_of(self), flat_of(self.core)[3])
+
+
+@reports_call
+def from_numpy(array: Any) -> Tensor:
+    """A view of `array`, whatever its strides, with a mode for each axis.
+
+    >>> from_numpy(np.zeros((2, 3), "float32")[:, ::-1])
+    ptr<float32>(data+2) o (2,3):(3,-1)
+    """
+    return Tensor(*unravel(as_array(array, "the argument")))
+
+
+def as_tensor(value: Any, what: str) -> Tensor:
+    """`value` if it is a Tensor, and a view of it if it is an array."""
+    if isinstance(value, Arranged) and not isinstance(value, Tensor):
+        raise wrong_type(what, "a Tensor or an array", value)
+    return value if isinstance(value, Tensor) else Tensor(*unravel(as_array(value, what)))

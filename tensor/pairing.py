@@ -1,0 +1,28 @@
+"""Two layouts of one size, restated over the same modes."""
+
+from __future__ import annotations
+
+from shapestride.algebra.compose import compose, runs_evenly
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import UnprovedError
+from shapestride.layout.flat import merge, modes_of
+from shapestride.layout.nested import compact_strides, leaves
+
+
+def common_modes(a: Layout, b: Layout) -> tuple[Layout, Layout] | None:
+    """Flat layouts with one shape and the offsets of `a` and of `b`; None if their modes do not cut each other evenly."""
+    shape = tuple(leaves(a._shape))
+    if shape == tuple(leaves(b._shape)):
+        return trusted(shape, tuple(leaves(a._stride))), trusted(shape, tuple(leaves(b._stride)))
+    shape = tuple(extent for extent, _ in modes_of(flat_of(a)))
+    results = []
+    for layout in (b, a):
+        flat, indices = merge(modes_of(flat_of(layout))), compact_strides(shape)
+        try:
+            if not runs_evenly(flat, shape, indices):
+                return None
+        except UnprovedError:
+            return None
+        shape, stride = (tuple(leaves(part)) for part in compose(flat, shape, indices))
+        results.append(trusted(shape, stride))
+    return results[1], results[0]

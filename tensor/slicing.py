@@ -1,0 +1,101 @@
+"""Ranges of a layout's modes, which keep its rank."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shapestride.algebra.carries import settle
+from shapestride.algebra.tiler import Parts
+from shapestride.layout.composed import AnyLayout, ComposedLayout
+from shapestride.layout.coordinates import slice_core
+from shapestride.layout.core import Layout, as_slice, trusted
+from shapestride.layout.errors import LayoutError, LayoutIndexError
+from shapestride.layout.flat import merge, modes_of, offset_at, scan
+from shapestride.layout.locate import matching_modes
+from shapestride.layout.nested import Nested, as_integer, as_nested, compact_strides, map_leaves, product, top_modes
+
+
+class Span:
+    """`count` indices from `start`, `step` apart. Unlike a range, it may be symbolic."""
+
+    __slots__ = ("count", "start", "step")
+
+    def __init__(self, start: Any, count: Any, step: int = 1) -> None:
+        self.start, self.count, self.step = start, count, step
+
+
+def as_key(key: Any, shape: Nested) -> Any:
+    """What stands in `t[key]`, as a coordinate with a Span for each slice. Missing modes are kept whole."""
+
+    def resolve(item: Any, mode: Nested) -> Any:
+        if item is None or item is Ellipsis:
+            return None
+        size = product(mode)
+        if isinstance(item, slice):
+            indices = range(size)[as_slice(item)]
+            count = max(0, -((indices.start - indices.stop) // indices.step))
+            return Span(indices.start, count, indices.step)
+        if type(item) is not tuple:
+            index = as_integer(item, "an index")
+            return index + size if -size <= index < 0 else index
+        ellipses = [position for position, part in enumerate(item) if part is Ellipsis]
+        if len(ellipses) > 1:
+            raise LayoutIndexError("an index may hold only one ellipsis")
+        gap = ellipses[0] if ellipses else len(item)
+        item = (*item[:gap], *[None] * (len(top_modes(mode)) - len(item) + len(ellipses)), *item[gap + 1 :])
+        return tuple(map(resolve, item, matching_modes(item, mode, mode)[0]))
+
+    return resolve(as_nested((key,) if isinstance(key, slice) else key, lambda item: item), shape)
+
+
+def take(layout: AnyLayout, key: Any, keepdims: bool = False) -> tuple[AnyLayout, Any]:
+    """`slice_and_offset` for a coordinate that may hold Spans. Where they make no plain layout, it is composed."""
+
+    def of_core(core: Layout) -> tuple[AnyLayout, Any]:
+        try:
+            return _take_plain(core, key, keepdims)
+        except _NoLayoutError:
+            indices, start = _take_plain(trusted(core._shape, compact_strides(core._shape)), key, keepdims)
+            return ComposedLayout(core, start, indices), 0
+
+    return layout.sliced(of_core)
+
+
+class _NoLayoutError(Exception):
+    pass
+
+
+def _take_plain(layout: Layout, key: Any, keepdims: bool) -> tuple[Layout, Any]:
+    offsets = []
+
+    def narrow(item: Any, shape: Nested, stride: Nested) -> Parts:
+        if isinstance(item, Span):
+            shape, stride, offset = _span_of_mode(shape, stride, item)
+            offsets.append(offset)
+        elif type(item) is tuple:
+            parts = list(map(narrow, item, *matching_modes(item, shape, stride)))
+            return tuple(part[0] for part in parts), tuple(part[1] for part in parts)
+        return shape, stride
+
+    narrowed = trusted(*narrow(key, layout._shape, layout._stride))
+    result, offset = slice_core(map_leaves(lambda item: None if isinstance(item, Span) else item, key), narrowed, keepdims)
+    return result, sum(offsets, offset)
+
+
+def _span_of_mode(shape: Nested, stride: Nested, span: Span) -> tuple[Nested, Nested, Any]:
+    flat = merge(modes_of(scan(shape, stride)))
+    if span.count == flat[3] and span.step == 1 and span.count != 1:
+        return shape, stride, 0
+    if not span.count:
+        return 0, flat[2], 0
+    offset = offset_at(flat, span.start)
+    if span.count == 1:
+        return 1, 0, offset
+    if not flat[0]:
+        return span.count, span.step * flat[2], offset
+    lowest = span.start + min(span.step, 0) * (span.count - 1)
+    try:
+        shape, stride = settle(flat, span.count, abs(span.step), start=lowest)
+    except LayoutError:
+        raise _NoLayoutError from None
+    return shape, stride if span.step > 0 else map_leaves(lambda step: -step, stride), offset

@@ -1,0 +1,29 @@
+"""split: the outputs of a split, as views."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from shapestride.layout.errors import reports_call
+from shapestride.layout.modes import select
+
+from .core import Tensor, as_tensor
+from .partitions import axis_and_length, range_key
+from .rules import split_ranges
+
+
+@reports_call
+def split(tensor: Any, axis: int | None = 0, **rule: Any) -> list[Tensor]:
+    """Views of a Tensor or array, split along `axis` by one rule. Each keeps the rank.
+
+    `axis=None` flattens first: an array in numpy's row-major order, and a Tensor in its index order.
+
+    >>> [np.asarray(part).tolist() for part in split(np.arange(5), parts=2)]
+    [[0, 1, 2], [3, 4]]
+    """
+    whole = as_tensor(tensor, "the tensor")
+    if axis is None and whole is not tensor:
+        whole = select(whole, list(range(len(whole.layout)))[::-1])
+    axis, length = axis_and_length(whole.layout, axis)
+    keys = (range_key(whole.layout, axis, start, stop - start) for start, stop in split_ranges(length, **rule))
+    return [whole.select(key, keepdims=True) for key in keys]

@@ -1,0 +1,178 @@
+"""Thread partitions: which block, thread and value each element of a tensor belongs to."""
+
+from __future__ import annotations
+
+from math import gcd, prod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shapestride.algebra.compose import composition
+from shapestride.algebra.divides import zipped_divide
+from shapestride.algebra.gaps import as_plain
+from shapestride.algebra.inverses import right_inverse
+from shapestride.algebra.merging import coalesce
+from shapestride.algebra.predicates import is_bijective
+from shapestride.algebra.products import raked_product
+from shapestride.layout.basis import component
+from shapestride.layout.composed import AnyLayout, after_core, as_concrete, as_layout
+from shapestride.layout.coordinates import idx2crd
+from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.flat import modes_of
+from shapestride.layout.locate import locate
+from shapestride.layout.modes import make_identity_layout, make_layout, make_ordered_layout, mode_sizes
+from shapestride.layout.nested import as_integer, as_shape, leaves, outward, product, text, top_modes
+from shapestride.layout.symbols import Sym, ceil_div
+
+if TYPE_CHECKING:
+    from .storage import Array
+
+
+class Owner(NamedTuple):
+    """Who holds an element."""
+
+    block: int
+    thread: int
+    value: int
+
+
+@reports_call
+def make_layout_tv(threads: Layout, values: Layout) -> tuple[tuple[int, ...], Layout]:
+    """CuTe's tile shape and thread-value layout, when each of `threads` holds a patch shaped like `values`.
+
+    Both map a position to a number. The result maps (thread, value) to a column-major index in the tile.
+
+    >>> make_layout_tv(Layout((4, 8), (8, 1)), Layout((1, 4)))
+    ((4, 32), ((8,4),4):((16,1),4))
+    """
+    for what, layout in (("the thread layout", threads), ("the value layout", values)):
+        if not is_bijective(as_concrete(as_plain(layout, what), what)) or not flat_of(layout)[3]:
+            raise LayoutError(f"{what} {layout} must number its positions from 0, each once")
+    raked = raked_product(threads, values)
+    return mode_sizes(raked), composition(right_inverse(raked), Layout((flat_of(threads)[3], flat_of(values)[3])))
+
+
+class ThreadPartition:
+    """A tensor's layout cut into block tiles, and each tile dealt out to threads in vectors.
+
+    Attributes:
+        layout: The tensor's layout.
+        tile: The extent of a block's tile along each mode.
+        tv: From (thread, value) to a column-major index in the tile. Each vector's values are consecutive.
+        coordinates: From (block, thread, value) to a coordinate of the tensor, which is past its edge for padding.
+        ragged: The modes that can overrun.
+    """
+
+    def __init__(self, layout: AnyLayout, tile: Any, threads: Any, vector: Any = 1) -> None:
+        self.layout = as_layout(layout)
+        if layout.paths:
+            raise LayoutError("the layout gives coordinates, and offsets are needed here")
+        self._sizes = mode_sizes(layout)
+        self.tile = _extents(tile, len(self._sizes), "the tile")
+        order = _contiguous_first(layout.core)
+        values = _value_layout(vector, order)
+        one_pass, tv = make_layout_tv(_thread_layout(threads, self.tile, mode_sizes(values), order), values)
+        if len(one_pass) > len(self.tile) or any(whole % part for whole, part in zip(self.tile, one_pass)):
+            raise LayoutError(f"the threads and their vectors cover {text(one_pass)}, which does not divide {text(self.tile)}")
+        first, repeats = zipped_divide(Layout(self.tile), one_pass)
+        thread_mode, vector_mode = composition(first, tv)
+        self.tv = make_layout(thread_mode, coalesce(make_layout(vector_mode, repeats)))
+        tile_modes, block_modes = zipped_divide(make_identity_layout(self._sizes), self.tile)
+        self.coordinates = make_layout(block_modes, *composition(tile_modes, self.tv))
+        self.ragged = tuple(mode for mode, (size, extent) in enumerate(zip(self._sizes, self.tile)) if size % extent)
+
+    @property
+    def blocks(self) -> tuple[Any, ...]:
+        """The number of tiles along each mode. Blocks are numbered with the first mode running fastest."""
+        return outward(tuple(map(ceil_div, self._sizes, self.tile)))
+
+    def addresses(self, block: Any, thread: int | None = None) -> Array:
+        """The offset of each value of a thread or, with a row each, of every thread. See `mask` for the padding."""
+        position = self._position(block, thread)
+        as_concrete(self.layout).core(tuple(0 * index for index in position))  # Refuses offsets too wide for arrays.
+        return offset_of(self.layout, position)
+
+    def mask(self, block: Any, thread: int | None = None) -> Array:
+        """For each of `addresses`, whether its coordinate is inside the tensor."""
+        import numpy as np
+
+        return np.all([index < size for index, size in zip(self._position(block, thread), self._sizes)], axis=0)
+
+    def owner(self, coord: Any) -> Owner:
+        """The block, thread and value of the element at `coord`."""
+        modes = idx2crd(coord, as_concrete(self.layout))
+        position = [Layout(mode)(part) for mode, part in zip(top_modes(self.layout.shape), top_modes(modes))]
+        block = Layout(self.blocks)([index // extent for index, extent in zip(position, self.tile)])
+        place = Layout(self.tile)([index % extent for index, extent in zip(position, self.tile)])
+        value, thread = divmod(right_inverse(self.tv)(place), mode_sizes(self.tv)[0])
+        return Owner(block, thread, value)
+
+    def _position(self, block: Any, thread: int | None) -> list[Array]:
+        import numpy as np
+
+        as_concrete(self.layout)
+        threads, values = map(np.arange, mode_sizes(self.tv))
+        coord = (block, threads[:, None] if thread is None else thread, values)
+        steps = locate(coord, self.coordinates._shape, self.coordinates._stride)
+        shape = np.broadcast_shapes(np.shape(coord[1]), values.shape)
+        return [np.broadcast_to(component(steps, (mode,)), shape) for mode in range(len(self.tile))]
+
+    def __repr__(self) -> str:
+        return f"{self.layout} in tiles of {text(self.tile)}, with (thread, value) layout {self.tv}"
+
+    def _repr_html_(self) -> str:
+        from shapestride.layout.draw.picture import notebook_html
+
+        from .pictures import grids_of
+
+        return notebook_html(repr(self), lambda: grids_of(self), prod(self.tile))
+
+
+def offset_of(layout: AnyLayout, position: list[Any]) -> Any:
+    """`layout` at an index for each top-level mode, unchecked: past an edge, each mode extends."""
+    core = layout.core
+    modes = zip(top_modes(core._shape), top_modes(core._stride), position)
+    return after_core(layout, sum(trusted(shape, stride).at(index) for shape, stride, index in modes))
+
+
+def _extents(value: Any, rank: int, what: str) -> tuple[int, ...]:
+    extents = tuple(as_integer(product(mode), f"each extent of {what}", 1) for mode in top_modes(as_shape(value)))
+    if not 0 < len(extents) <= rank:
+        raise LayoutError(f"{what} {text(extents)} must have from 1 to {rank} modes, as the tensor has {rank}")
+    return extents + (1,) * (rank - len(extents))
+
+
+def _contiguous_first(layout: Layout) -> list[int]:
+    """The rank of each top-level mode, from the one whose neighbours lie closest in memory."""
+
+    def distance(mode: int) -> tuple[bool, Any]:
+        modes = modes_of(flat_of(layout[mode]))
+        step = modes[0][1] if modes else 0
+        return (True, 0) if not step else (False, float("inf") if isinstance(step, Sym) else abs(step))
+
+    order = sorted(range(len(layout)), key=distance)
+    return [order.index(mode) for mode in range(len(layout))]
+
+
+def _value_layout(vector: Any, order: list[int]) -> Layout:
+    if isinstance(vector, Layout):
+        return vector
+    if isinstance(vector, (tuple, list)):
+        return make_ordered_layout(_extents(vector, len(order), "the vector"), order)
+    return Layout([as_integer(vector, "the vector width", 1) if rank == 0 else 1 for rank in order])
+
+
+def _thread_layout(threads: Any, tile: tuple[int, ...], vector: tuple[int, ...], order: list[int]) -> Layout:
+    """A shape or a count of threads is laid out along the contiguous mode first, so that neighbours coalesce."""
+    if isinstance(threads, Layout):
+        return threads
+    if isinstance(threads, (tuple, list)):
+        return make_ordered_layout(_extents(threads, len(order), "the thread shape"), order)
+    left = as_integer(threads, "the threads", 1)
+    vector = tuple(leaves(vector)) + (1,) * len(tile)
+    shape = [1] * len(tile)
+    for mode in sorted(range(len(tile)), key=order.__getitem__):
+        shape[mode] = gcd(left, tile[mode] // vector[mode] or 1)
+        left //= shape[mode]
+    if left != 1:
+        raise LayoutError(f"{threads} threads do not divide the {prod(tile) // prod(vector)} vectors of a tile {text(tile)}")
+    return make_ordered_layout(shape, order)

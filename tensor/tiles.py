@@ -1,0 +1,80 @@
+"""A block's tile and a thread's share of it."""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Any
+
+from shapestride.algebra.divides import zipped_divide
+from shapestride.algebra.gaps import as_plain
+from shapestride.algebra.lattice import solutions
+from shapestride.algebra.tiler import Tiler, as_tiler
+from shapestride.layout.composed import as_concrete
+from shapestride.layout.coordinates import slice_and_offset
+from shapestride.layout.core import BaseLayout, Layout
+from shapestride.layout.errors import LayoutError, LayoutIndexError, brief, reports_call, wrong_type
+from shapestride.layout.modes import mode_sizes, rank
+from shapestride.layout.nested import Nested, as_integer, leaves, nest_like, top_modes
+
+
+@reports_call
+def local_tile(tensor: Any, tiler: Tiler, coord: Any, proj: Any = None) -> Any:
+    """The tile at `coord`: a Tensor of a Tensor, and (layout, offset) of a layout.
+
+    `coord` is an index over all tiles, or a tuple, where None or a missing mode keeps all the tiles along it.
+    `proj` drops the modes of the tiler and of `coord` where it has None, like CuTe's `Step<_1, X>`.
+
+    >>> local_tile(Layout((16, 4, 16)), (16, 1, 16), (0, 2, 0))
+    ((16,1,16):(1,0,64), 32)
+    """
+    tiler = as_tiler(tiler)
+    if proj is not None:
+        tiler, coord = _project(proj, tiler), _project(proj, coord)
+    tiles = zipped_divide(tensor, tiler)
+    tile_shape, rest_shape = tiles.core._shape
+    if isinstance(coord, (tuple, list)):
+        coord = (*coord, *[None] * (rank(rest_shape) - len(coord)))
+    return _take(tiles, ((None,) * rank(tile_shape), coord))
+
+
+@reports_call
+def local_partition(tensor: Any, threads: Layout, index: int, proj: Any = None) -> Any:
+    """The elements of thread `index` when `threads` is laid over the tensor again and again.
+
+    `threads` maps a position in the tile to a thread. `proj` drops the modes of `threads` where it has None.
+
+    >>> local_partition(Layout((128, 8)), Layout((16, 16)), 5, (1, None))
+    ((8,8):(16,128), 5)
+    """
+    as_concrete(as_plain(threads, "the thread layout"), "the thread layout")
+    sizes, position = mode_sizes(threads), top_modes(coordinate_of(threads, as_integer(index, "the thread")))
+    position = tuple(Layout(mode)(coord) for mode, coord in zip(top_modes(threads._shape), position))
+    if proj is not None:
+        sizes, position = _project(proj, sizes), _project(proj, position)
+    shares = zipped_divide(tensor, sizes)
+    return _take(shares, (position, (None,) * rank(shares.core._shape[1])))
+
+
+def coordinate_of(layout: Layout, offset: int) -> Nested:
+    """The one coordinate at which `layout` gives `offset`."""
+    modes = list(zip(leaves(layout._shape), leaves(layout._stride)))
+    # A mode of stride 0 stands in as one that adds nothing, and is dealt with below.
+    terms = [(abs(d), 0, n - 1) if d > 0 else (-d, 1 - n, 0) if d else (1, 0, min(n - 1, 0)) for n, d in modes]
+    found = list(islice(solutions(terms, offset), 2))
+    if not found:
+        raise LayoutIndexError(f"no coordinate of {layout} gives {offset}")
+    if len(found) > 1 or any(extent > 1 and not stride for extent, stride in modes):
+        raise LayoutError(f"several coordinates of {layout} give {offset}; `proj` is how threads share elements")
+    return nest_like(layout._shape, map(abs, found[0]))
+
+
+def _project(proj: Any, modes: Any) -> tuple[Any, ...]:
+    if not isinstance(proj, (tuple, list)) or not all(flag is None or flag is False or flag == 1 for flag in proj):
+        raise wrong_type("proj", "a tuple with 1 for each mode to keep and None for each to drop", proj)
+    if not isinstance(modes, (tuple, list)) or len(modes) != len(proj):
+        raise LayoutError(f"proj has {len(proj)} modes, which does not match {brief(modes)}")
+    return tuple(mode for mode, flag in zip(modes, proj) if flag)
+
+
+def _take(tiled: Any, coord: Any) -> Any:
+    return slice_and_offset(coord, tiled) if isinstance(tiled, BaseLayout) else tiled.select(coord)

@@ -1,0 +1,209 @@
+"""Each operation's law as a check against brute force. A check returns False if the library refused."""
+
+import brute
+import shapestride as ss
+from brute import at, injective, offsets, random_layout, random_swizzled, refines, size
+
+
+def attempt(operation, *args, **keywords):
+    try:
+        return operation(*args, **keywords)
+    except ss.LayoutError:
+        return None
+
+
+def as_tile(tiler):
+    return ss.Layout(tiler) if isinstance(tiler, int) else tiler
+
+
+def check_coalesce(a):
+    result = ss.coalesce(a)
+    assert offsets(result) == offsets(a)
+    modes = brute.modes(result)
+    assert result == ss.Layout(1, 0) or all(extent != 1 for extent, _ in modes)
+    assert all(extent * stride != after for (extent, stride), (_, after) in zip(modes, modes[1:]))
+    assert set(offsets(ss.filter(a))) == set(offsets(a))
+    return True
+
+
+def check_composition(a, b):
+    result = attempt(ss.composition, a, b)
+    if result is None:
+        assert not brute.composition_exists(a, b), "needless refusal"
+        return False
+    assert refines(result.shape, b.shape)
+    assert offsets(result) == [at(a, index) for index in offsets(b)]
+    return True
+
+
+def check_complement(a, cotarget):
+    result = attempt(ss.complement, a, cotarget)
+    if result is None:
+        return False
+    values = offsets(result)
+    assert values == sorted(set(values))
+    image = offsets(ss.Layout(*zip(*[mode for mode in brute.modes(a) if mode[1]] or [(1, 0)])))
+    joined = [value + offset for value in values for offset in image]
+    assert len(set(joined)) == len(joined)
+    ordered = sorted((stride, extent) for extent, stride in brute.modes(a) if stride and extent > 1)
+    if all(stride > 0 and after % (stride * extent) == 0 for (stride, extent), (after, _) in zip(ordered, ordered[1:] + [(0, 0)])):
+        assert set(joined) >= set(range(ss.size(cotarget)))
+    return True
+
+
+def check_right_inverse(a):
+    result = ss.right_inverse(a)
+    assert [a(index) for index in offsets(result)] == list(range(size(result)))
+    if sorted(offsets(a)) == list(range(size(a))):
+        assert size(result) == size(a)
+    return True
+
+
+def check_left_inverse(a):
+    result = attempt(ss.left_inverse, a)
+    if result is None:
+        return False
+    values = offsets(a)
+    assert [values[result(value)] for value in values] == values
+    return True
+
+
+def check_divide(a, tiler):
+    result = attempt(ss.logical_divide, a, tiler)
+    tile = as_tile(tiler)
+    rest = attempt(ss.complement, tile, size(a))
+    indices = offsets(ss.make_layout(tile, rest)) if rest else []
+    reached = min(indices, default=0) >= 0 and set(indices) >= set(range(size(a)))
+    if result is None:
+        assert not (reached and brute.composition_exists(a, ss.make_layout(tile, rest))), "needless refusal"
+        return False
+    assert reached and refines(result.shape, (tile.shape, rest.shape))
+    values = offsets(a)
+    assert all(value == values[index] for value, index in zip(offsets(result), indices) if index < size(a))
+    unmerged = offsets(ss.logical_divide(a, tiler, keep_modes=True))
+    assert all(value == values[index] for value, index in zip(unmerged, indices, strict=True) if index < size(a))
+    return True
+
+
+def check_divide_by_mode(a, tiler):
+    result = attempt(ss.logical_divide, a, tiler)
+    parts = [attempt(ss.logical_divide, mode, item) for mode, item in zip(a, tiler)]
+    if result is None:
+        assert None in parts
+        return False
+    assert list(result) == parts + list(a)[len(tiler) :]
+    tiles = [ss.Layout(1) if item is None else part[0] for part, item in zip(parts, tiler)]
+    rests = [part if item is None else part[1] for part, item in zip(parts, tiler)] + list(a)[len(tiler) :]
+    assert ss.zipped_divide(a, tiler) == ss.make_layout(ss.make_layout(*tiles), ss.make_layout(*rests))
+    assert ss.tiled_divide(a, tiler) == ss.make_layout(ss.make_layout(*tiles), *rests)
+    assert ss.flat_divide(a, tiler) == ss.make_layout(*tiles, *rests)
+    return True
+
+
+def check_product(a, b):
+    result = attempt(ss.logical_product, a, b)
+    if result is None:
+        return False
+    assert result[0] == a and refines(result.shape[1], b.shape)
+    assert injective(result) or not (injective(a) and injective(b))
+    for arrange in (ss.zipped_product, ss.tiled_product, ss.flat_product):
+        assert offsets(arrange(a, b)) == offsets(result)
+    for arrange in (ss.blocked_product, ss.raked_product):
+        assert sorted(offsets(arrange(a, b))) == sorted(offsets(result))
+    return True
+
+
+def check_upcast(a, factor):
+    result = attempt(ss.upcast, a, factor)
+    if result is None:
+        return False
+    sign = -1 if max(offsets(a)) == 0 and any(-factor < d < 0 and n > 1 for n, d in brute.modes(plain(a))) else 1
+    assert set(offsets(result)) == {sign * (sign * value // factor) for value in offsets(a)}
+    return True
+
+
+def check_downcast(a, factor):
+    result = attempt(ss.downcast, a, factor)
+    if result is None:
+        return False
+    assert sorted(offsets(result)) == sorted(value * factor + part for value in offsets(a) for part in range(factor))
+    return True
+
+
+def plain(layout):
+    return layout.inner if isinstance(layout, ss.ComposedLayout) else layout
+
+
+def check_max_common(a, b):
+    result = ss.max_common_layout(a, b)
+    assert ss.max_common_vector(a, b) == size(result)
+    for layout in (a, b):
+        assert [layout(index) - layout(0) for index in offsets(result)] == list(range(size(result)))
+    return True
+
+
+def check_nullspace(a):
+    assert {a(index) for index in offsets(ss.nullspace(a))} == {0}
+    return True
+
+
+def check_predicates(a, b):
+    values = offsets(a)
+    assert a.offsets().tolist() == values == [a(index) for index in range(size(a))]
+    assert ss.is_injective(a) == injective(a)
+    assert ss.is_bijective(a) == (sorted(values) == list(range(size(a))))
+    assert ss.equivalent(a, b) == (values == offsets(b))
+    assert ss.equivalent(a, plain(a)) == (values == offsets(plain(a)))
+    assert ss.cosize(a) == max(values) - min(*values, 0) + 1
+    assert ss.parse(str(a)) == a
+    return True
+
+
+def check_infer_layout(values):
+    result = attempt(ss.infer_layout, values)
+    assert (result is not None) == brute.is_layout(values)
+    assert result is None or offsets(result) == values
+    return result is not None
+
+
+def any_layout(draw, **options):
+    return (random_layout if draw(3) else random_swizzled)(draw, **options)
+
+
+def random_tile(draw):
+    return random_layout(draw, 2, 24) if draw(2) else 1 + draw(9)
+
+
+def by_mode_operands(draw):
+    a = random_layout(draw)
+    return a, tuple(random_tile(draw) if draw(5) else None for _ in range(1 + draw(len(a))))
+
+
+def nearly_a_layout(draw):
+    values = offsets(random_layout(draw, limit=64))
+    values[draw(len(values))] += draw(2)
+    return (values[: len(values) - draw(2)] or [0],)
+
+
+def invertible(draw):
+    layout = any_layout(draw)
+    return (ss.composition(layout.outer, layout.inner) if isinstance(layout, ss.ComposedLayout) else layout,)
+
+
+# For each law, its check and a maker of operands from `draw(n)`, which gives a number below n.
+LAWS = {
+    "coalesce": (check_coalesce, lambda draw: (random_layout(draw),)),
+    "composition": (check_composition, lambda draw: (random_layout(draw), random_layout(draw, 3, 64))),
+    "complement": (check_complement, lambda draw: (random_layout(draw, 3), 1 + draw(200))),
+    "right_inverse": (check_right_inverse, lambda draw: (random_layout(draw),)),
+    "left_inverse": (check_left_inverse, invertible),
+    "divide": (check_divide, lambda draw: (random_layout(draw), random_tile(draw))),
+    "divide_by_mode": (check_divide_by_mode, by_mode_operands),
+    "product": (check_product, lambda draw: (random_layout(draw, 3, 32), random_layout(draw, 3, 24))),
+    "upcast": (check_upcast, lambda draw: (any_layout(draw), (1, 2, 3, 4, 8)[draw(5)])),
+    "downcast": (check_downcast, lambda draw: (any_layout(draw), 1 + draw(4))),
+    "max_common": (check_max_common, lambda draw: (any_layout(draw, most=3), any_layout(draw, most=3))),
+    "nullspace": (check_nullspace, lambda draw: (random_layout(draw),)),
+    "predicates": (check_predicates, lambda draw: (any_layout(draw), any_layout(draw, most=2))),
+    "infer_layout": (check_infer_layout, nearly_a_layout),
+}
