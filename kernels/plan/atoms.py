@@ -5,10 +5,12 @@ Every atom takes its addresses from the job's layouts, and moves u32 words, so n
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
 
+from shapestride.layout.coordinates import natural_coordinate
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.symbols import ceil_div
 
@@ -28,14 +30,19 @@ class Atom:
         return 4 // self.width
 
     @property
-    def run(self) -> int:
-        """The bytes that one atom writes to one buffer."""
-        return 4
+    def cost(self) -> int:
+        """The bytes that one atom writes or, if it takes more code than that suggests, a like figure."""
+        return 32
 
     @property
-    def total(self) -> int:
-        """The bytes that one atom writes in all."""
-        return self.run
+    def period(self) -> int:
+        """Atoms this far apart in any mode sit alike in their words."""
+        return 1
+
+    @property
+    def vector(self) -> int:
+        """The bytes of each move, if the atom is just one array element for each; otherwise 0."""
+        return 0
 
     def describe(self) -> str:
         raise NotImplementedError
@@ -60,8 +67,8 @@ class Atom:
         """The box of atoms that threads are dealt. It is computed alike from numbers and from expressions."""
         return job.extents
 
-    def emit(self, body: Body, job: Job, index: Expr, grid: tuple[Any, ...]) -> None:
-        """Write the loads and stores of atom `index` of `grid`."""
+    def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
+        """Write the loads and stores of the atom at `coord` in the grid."""
         raise NotImplementedError
 
     def _element(self, body: Body, address: Expr) -> Code:
@@ -76,18 +83,9 @@ class Atom:
         return f"{(1 << 8 * self.width) - 1:#x}u"
 
 
-def padded(job: Job, grid: tuple[Any, ...]) -> Job:
-    """The job with the extents of a grid that a schedule has padded."""
-    return job._replace(extents=grid)
-
-
 @dataclass(frozen=True)
 class Scatter(Atom):
     """One element, for a target whose words also hold what is not the job's. Two atomics change only its bits."""
-
-    @property
-    def run(self) -> int:
-        return self.width
 
     def describe(self) -> str:
         return "one element, merged into its word"
@@ -95,8 +93,8 @@ class Scatter(Atom):
     def element_type(self, port: int) -> str:
         return "atomic<u32>" if port else "u32"
 
-    def emit(self, body: Body, job: Job, index: Expr, grid: tuple[Any, ...]) -> None:
-        source, target = (padded(job, grid).address(port, index) for port in job.ports)
+    def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
+        source, target = (job.address(port, coord) for port in job.ports)
         word = body.element(1, target // self.per_word)
         shift = body.simplest(target % self.per_word * (8 * self.width))
         clear = Code("atomicAnd(&{}, ~({} << ({})));", word, self._mask, shift)
@@ -113,8 +111,8 @@ class Gather(Atom):
     def grid(self, job: Job) -> tuple[Any, ...]:
         return (ceil_div(job.ports[1].offset % self.per_word + job.size, self.per_word),)
 
-    def emit(self, body: Body, job: Job, index: Expr, grid: tuple[Any, ...]) -> None:
-        self._gather(body, job, index, TRUE)
+    def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
+        self._gather(body, job, coord[0], TRUE)
 
     def _gather(self, body: Body, job: Job, word: Expr, condition: Expr) -> None:
         source, target = job.ports
@@ -124,7 +122,7 @@ class Gather(Atom):
         for place in range(self.per_word):
             position = word * self.per_word + place
             index = position if whole else minimum(maximum(position, lead) - lead, job.size - 1)
-            element = self._element(body, job.address(source, index))
+            element = self._element(body, job.address(source, natural_coordinate(index, job.extents)))
             parts.append(Code("({} << {}u)", element, 8 * self.width * place) if place else element)
             inside = body.simplest(all_of(position >= lead, position < lead + job.size))
             mask = f"{((1 << 8 * self.width) - 1) << 8 * self.width * place:#x}u"
@@ -142,33 +140,40 @@ class Gather(Atom):
 class GatherSeams(Gather):
     """Gather, for only the words in which a run starts or ends."""
 
+    @property
+    def cost(self) -> int:
+        return 256
+
     def describe(self) -> str:
         return "the target word at the seam between two runs, gathered"
 
     def grid(self, job: Job) -> tuple[Any, ...]:
         return (prod(job.extents[1:]) + 1,)
 
-    def emit(self, body: Body, job: Job, index: Expr, grid: tuple[Any, ...]) -> None:
-        seam = job.ports[1].offset % self.per_word + index * job.extents[0]
+    def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
+        seam = job.ports[1].offset % self.per_word + coord[0] * job.extents[0]
         self._gather(body, job, seam // self.per_word, seam % self.per_word > 0)
 
 
 @dataclass(frozen=True)
 class Funnel(Atom):
-    """Whole target words of a run that is not word-aligned, each shifted out of two neighbouring source words.
+    """A whole target word inside a run that is not word-aligned, shifted out of two neighbouring source words.
 
     A second pass writes the ends of the runs, by `seams`.
     """
 
-    words: int
     seams: Atom
 
     @property
-    def run(self) -> int:
-        return 4 * self.words
+    def cost(self) -> int:
+        return 8
+
+    @property
+    def period(self) -> int:
+        return self.per_word
 
     def describe(self) -> str:
-        return f"{self.words} target word{'s' * (self.words > 1)} inside a run, shifted into place"
+        return "one target word inside a run, shifted into place"
 
     @property
     def shortest(self) -> int:
@@ -185,19 +190,15 @@ class Funnel(Atom):
         return [job, job._replace(atom=self.seams).with_modes((end, 2, *job.extents[1:]), strides)]
 
     def grid(self, job: Job) -> tuple[Any, ...]:
-        return (ceil_div(job.extents[0] // self.per_word, self.words), *job.extents[1:])
+        return (job.extents[0] // self.per_word, *job.extents[1:])
 
-    def emit(self, body: Body, job: Job, index: Expr, grid: tuple[Any, ...]) -> None:
-        chunk, row = (index % grid[0], index // grid[0]) if len(grid) > 1 else (index, Const(0))
-        runs = job.with_modes(job.extents[1:], [port.strides[1:] for port in job.ports])
-        source, target = (runs.address(port, row) for port in runs.ports)
-        length = job.extents[0]
-        first = ceil_div(target, self.per_word) + chunk * self.words
+    def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
+        source, target = (job.address(port, [0, *coord[1:]]) for port in job.ports)
+        word = ceil_div(target, self.per_word) + coord[0]
         start = source + (self.per_word - 1 - (target + (self.per_word - 1)) % self.per_word)
-        last = (source + length - 1) // self.per_word
-        loaded = [body.load(0, minimum(start // self.per_word + chunk * self.words + n, last)) for n in range(self.words + 1)]
+        last = (source + job.extents[0] - 1) // self.per_word
+        low, high = (body.load(0, minimum(start // self.per_word + coord[0] + n, last)) for n in (0, 1))
         shift = body.simplest(start % self.per_word * (8 * self.width))
-        for n, (low, high) in enumerate(zip(loaded, loaded[1:])):
-            # A shift by 32 would shift by nothing, hence the two steps.
-            value = Code("({} >> ({})) | (({} << 1u) << ({}))", low, shift, high, body.simplest(31 - shift))
-            body.store(1, first + n, value, first + n < (target + length) // self.per_word)
+        # A shift by 32 would shift by nothing, hence the two steps.
+        value = Code("({} >> ({})) | (({} << 1u) << ({}))", low, shift, high, body.simplest(31 - shift))
+        body.store(1, word, value, word < (target + job.extents[0]) // self.per_word)

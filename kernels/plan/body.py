@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any
@@ -43,18 +42,20 @@ def joined(separator: str, parts: Sequence[Code | str]) -> Code:
 
 
 class Body:
-    """Collects loads and stores. Stores wait for `flush`, so that a schedule can put all its loads first."""
+    """Collects loads and stores. All the stores come after all the loads."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.guard: Expr = TRUE  # What every store is under, for now.
-        self.writes = False
         self._simplifier = Simplifier()
         self._lines: list[Code] = []
         self._stores: list[Code] = []
         self._loaded: dict[tuple[int, Expr], str] = {}
-        self._holds = {TRUE}
         self._values = count()
+
+    @property
+    def writes(self) -> bool:
+        return bool(self._stores)
 
     def simplest(self, value: Any) -> Expr:
         return self._simplifier(as_expr(value))
@@ -83,44 +84,34 @@ class Body:
 
     def write(self, statement: Code, condition: Expr = TRUE) -> None:
         """Queue a statement that changes a buffer, under the guard and `condition`."""
-        needed = [test for test in map(self.simplest, (self.guard, condition)) if test not in self._holds]
+        needed = [test for test in map(self.simplest, (self.guard, condition)) if test != TRUE]
         if Const(0) not in needed:
-            self.writes = True
             self._stores.append(Code("if {} {{ {} }}", all_of(*needed), statement) if needed else statement)
 
-    def flush(self) -> None:
-        self._lines += self._stores
-        self._stores.clear()
-
-    def require(self, condition: Expr) -> bool:
-        """End the invocation here unless `condition` holds. False if it never does."""
-        condition = self.simplest(condition)
-        if condition == Const(0):
-            return False
-        if condition not in self._holds:
-            self._holds.add(condition)
+    def require(self, condition: Expr) -> None:
+        """End the invocation here unless `condition` holds."""
+        if (condition := self.simplest(condition)) != TRUE:
             self._lines.append(Code("if !({}) {{ return; }}", condition))
-        return True
 
     def render(self) -> tuple[list[str], set[str]]:
         """The lines, with each shared subexpression named just before its first use; and the variables used."""
-        self.flush()
-        roots = [root for line in self._lines for root in line.expressions()]
+        statements = self._lines + self._stores
+        roots = [root for line in statements for root in line.expressions()]
         definitions, named = common_subexpressions(roots, (f"t{number}" for number in count()))
         waiting = dict(definitions)
         printer = Printer(WGSL, U32)
         lines: list[str] = []
-        used: Counter[str] = Counter()
+        used: set[str] = set()
 
         def define(root: Expr) -> str:
             for node in nodes_of(root):
                 if isinstance(node, Var):
-                    used[node.name] += 1
+                    used.add(node.name)
                     if node in waiting:
                         lines.append(f"let {node.name} = {define(waiting.pop(node))};")
             return printer.visit(root).text
 
         printed = map(define, named)
-        for line in self._lines:
+        for line in statements:
             lines.append(line.text(printed))
-        return lines, set(used)
+        return lines, used

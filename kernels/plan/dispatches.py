@@ -147,4 +147,5 @@ class DynamicPlan(Plan):
             room = self.limits.window - self.limits.alignment - 16
             if not port.is_plain or not isinstance(span, int) or (span + job.atom.reach(number)) * job.atom.width > room:
                 return False
-        return isinstance(box.size, int) and self._launchable(box)
+        slab = job._replace(extents=box.extents + (1,) * (len(job.extents) - modes))
+        return isinstance(box.size, int) and self._launchable(slab.map_numbers(lambda n: n if isinstance(n, int) else 1))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import gcd, prod
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +15,7 @@ from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.nested import compact_strides, leaves
 from shapestride.layout.swizzle import Swizzle
 from shapestride.tensor.pairing import common_modes
+from shapestride.tensor.threads import offset_of
 
 if TYPE_CHECKING:
     from .atoms import Atom
@@ -78,9 +79,9 @@ class Job(NamedTuple):
     def layout(self, port: Port) -> Layout:
         return trusted(self.extents, port.strides)
 
-    def address(self, port: Port, index: Any, within: int = 0) -> Any:
-        """The element `within` past the start of atom `index`, as a number or as an expression."""
-        return port.after.at(self.layout(port).at(index) + port.offset + within) + port.origin - port.window
+    def address(self, port: Port, coord: Sequence[Any], within: int = 0) -> Any:
+        """The element `within` past the start of the atom at `coord`, counted from the start of the binding."""
+        return port.after.at(offset_of(self.layout(port), list(coord)) + port.offset + within) + port.origin - port.window
 
     def restricted(self, mode: int, start: Any, count: Any) -> Job:
         """The part of the job with `count` coordinates from `start` in one mode."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import Any
 
 from shapestride.layout.symbols import content
@@ -10,11 +11,12 @@ from shapestride.layout.symbols import content
 from ..limits import Limits
 from .atoms import Funnel, Gather, GatherSeams, Scatter
 from .jobs import Job
-from .schedules import Schedule, least_padding
+from .schedules import Schedule
 from .shuffles import Shuffle, shuffled
 
 _SHORTEST_FUNNEL = 24  # Bytes in a run; below this the seams are most of the work.
 _MOST_FUSED = 7
+_SHORT_RUN = 512  # Bytes; longer runs use whole cache lines in any order.
 
 
 def choose_atoms(jobs: Sequence[Job], schedule: Schedule, limits: Limits, tailored: bool) -> Iterator[Job]:
@@ -27,10 +29,12 @@ def choose_atoms(jobs: Sequence[Job], schedule: Schedule, limits: Limits, tailor
     position = 0
     while position < len(jobs):
         most = min(limits.max_storage_buffers_per_shader_stage - 1, _MOST_FUSED) if tailored else 1
+        if _run_bytes(jobs[position]) >= schedule.long_run:
+            most = 1
         taken, job, leftovers = _next_job(jobs[position : position + most], schedule, reach, tailored)
         position += taken
         yield from _in_blocks(job, schedule) if tailored else [job]
-        yield from (_plain(leftover, schedule, False) for leftover in leftovers)
+        yield from map(_plain, leftovers)
 
 
 def _next_job(jobs: Sequence[Job], schedule: Schedule, reach: int, tailored: bool) -> tuple[int, Job, list[Job]]:
@@ -41,36 +45,43 @@ def _next_job(jobs: Sequence[Job], schedule: Schedule, reach: int, tailored: boo
             for count in range(len(jobs), 0, -1):
                 if found := shuffled(jobs[:count], unit, schedule.tile_bytes, reach, 16):
                     return count, *found
-    return 1, _plain(jobs[0], schedule, tailored), []
+    return 1, _plain(jobs[0]), []
 
 
-def _plain(job: Job, schedule: Schedule, tailored: bool) -> Job:
+def _plain(job: Job) -> Job:
     """The job with one of the few atoms that suit any extents: a vector, a word, or else a sub-word atom."""
     for unit in (16, max(job.atom.width, 4)):
         found = shuffled([job], unit, unit, unit, unit)
         if found and not found[1]:
             return found[0]
-    return _sub_word(job, schedule, tailored)
+    return _sub_word(job)
 
 
-def _sub_word(job: Job, schedule: Schedule, tailored: bool) -> Job:
-    width, run = job.atom.width, job.extents[0]
+def _run_bytes(job: Job) -> int:
+    """The bytes that are known to lie together on both sides of an element job."""
     contiguous = all(port.is_plain and port.strides[0] == 1 for port in job.ports)
-    if contiguous and isinstance(run, int) and run * width >= _SHORTEST_FUNNEL:
-        words = run * width // 4
-        choices = schedule.funnel_words if tailored else schedule.funnel_words[:1]
-        chunk = min(least_padding([words], choices, max(choices)), words if tailored else 8)
-        return job._replace(atom=Funnel(width, chunk, GatherSeams(width) if job.fills_target else Scatter(width)))
+    return job.atom.width * (job.extents[0] if contiguous and isinstance(job.extents[0], int) else 1)
+
+
+def _sub_word(job: Job) -> Job:
+    width = job.atom.width
+    if _run_bytes(job) >= _SHORTEST_FUNNEL:
+        return job._replace(atom=Funnel(width, GatherSeams(width) if job.fills_target else Scatter(width)))
     return job._replace(atom=Gather(width)) if job.fills_target else job
 
 
 def _in_blocks(job: Job, schedule: Schedule) -> list[Job]:
     """Where source and target run along different modes, walk small blocks of both, so that both stay in cache."""
-    steps = [content(stride) for stride in job.ports[0].strides]
-    across = min(range(len(steps)), key=lambda mode: steps[mode] or float("inf"))
-    scale = max(1, 64 // job.atom.total * 4 // 16) if isinstance(job.atom, Shuffle) else 0
-    block = dict(zip((0, across), (side * scale for side in schedule.block)))
-    if not scale or not across or not steps[0] or not all(_is_long(job.extents[mode], block[mode]) for mode in block):
+    steps = [content(stride) or inf for stride in job.ports[0].strides]
+    along = int(steps[0] == min(steps))  # A run that both sides share stays whole.
+    across = min(range(along, len(steps)), key=steps.__getitem__, default=along)
+    if not isinstance(job.atom, Shuffle) or across == along or steps[along] == inf:
+        return [job]
+    if along and not (isinstance(job.extents[0], int) and job.extents[0] * job.atom.cost <= _SHORT_RUN):
+        return [job]
+    scale = 1 if along else max(1, 16 // job.atom.cost)
+    block = dict(zip((along, across), (side * scale for side in schedule.block)))
+    if not all(_is_long(job.extents[mode], side) for mode, side in block.items()):
         return [job]
     edges = []
     for mode, side in block.items():
@@ -78,7 +89,7 @@ def _in_blocks(job: Job, schedule: Schedule) -> list[Job]:
         if extent % side:
             edges.append(job.restricted(mode, extent - extent % side, extent % side))
             job = job.restricted(mode, 0, extent - extent % side)
-    tile, rest = job.divided(tuple(block.get(mode, 1) for mode in range(len(steps))))
+    tile, rest = job.divided(tuple(block.get(mode, job.extents[mode] if mode < along else 1) for mode in range(len(steps))))
     strides = [inner.strides + outer.strides for inner, outer in zip(tile.ports, rest.ports)]
     return [job.with_modes(tile.extents + rest.extents, strides).coalesced(), *edges]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from math import gcd, prod
+from math import gcd
 from typing import Any
 
 from shapestride.layout.symbols import ceil_div, content, lower_bound
@@ -62,14 +62,12 @@ class Program:
     Attributes:
         job: The first job, with an expression for each number that is a uniform.
         scales: For each uniform, its position in `numbers_of` and what it is multiplied by.
-        values: The atoms that an invocation moves.
-        pads: Whether the first mode is rounded up to a multiple of `values`.
+        deal: How its atoms go to invocations.
         most_groups: The most workgroups that it is ever dispatched with.
     """
 
     def __init__(self, jobs: Sequence[Job], schedule: Schedule, limits: Limits) -> None:
         first = jobs[0]
-        self.schedule = schedule
         self.lanes = schedule.lanes_within(limits)
         self.scales: dict[str, tuple[int, int]] = {}
         numbers = []
@@ -87,30 +85,19 @@ class Program:
             self.scales[name] = position, scale
             numbers.append(Var(f"sizes.{name}", ceil_div(least, scale), greatest // scale) * scale)
         self.job = _with_numbers(first, iter(numbers))
-        first_extents = [job.atom.grid(job)[0] for job in jobs]
-        self.values = schedule.values(first.atom, first_extents if len(first.atom.grid(first)) > 1 else [])
-        self.pads = schedule.adjacent and not (len(set(first_extents)) == 1 and _divides(first_extents[0], self.values))
+        self.deal = schedule.deal(first.atom, [job.atom.grid(job) for job in jobs])
         needed = [self.groups(job) for job in jobs]
         self.most_groups = max(needed) if all(isinstance(n, int) for n in needed) else schedule.most_groups(limits)
 
-    def padded_grid(self, job: Job) -> tuple[Any, ...]:
-        """The job's atoms, with the first mode rounded up so that no invocation runs over its end."""
-        first, *rest = job.atom.grid(job)
-        return (ceil_div(first, self.values) * self.values if rest and self.pads else first, *rest)
-
     def groups(self, job: Job) -> int:
         """The workgroups that a job needs."""
-        return ceil_div(prod(self.padded_grid(job)), self.lanes * self.values)
+        return ceil_div(self.deal.threads(job.atom.grid(job)), self.lanes)
 
     def uniform(self, job: Job, fields: Sequence[str]) -> list[int]:
         """The words that make the shader do `job`."""
         numbers = numbers_of(job)
         words = [numbers[self.scales[name][0]] // self.scales[name][1] for name in fields]
         return words + [0] * (-len(words) % 4)
-
-
-def _divides(extent: Any, values: int) -> bool:
-    return isinstance(extent, int) and values % extent == 0
 
 
 def _with_numbers(job: Job, numbers: Iterator[Any]) -> Job:

@@ -1,54 +1,100 @@
-"""Schedules: how atoms are dealt out to invocations. Each is a thread-value layout over the atoms."""
+"""Schedules: how atoms are dealt out to invocations, as a thread-value layout over a job's grid of atoms.
+
+As a rule, neighbouring invocations take neighbouring atoms, which suits the lanes of a warp and of a SIMD register
+alike. An invocation's own atoms lie evenly along one mode. So their addresses differ by constants, whatever the
+other extents are, and their loads are independent streams that the memory system can overlap.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import prod
-from typing import Any
+from math import inf, prod
+from typing import Any, NamedTuple
 
-from shapestride.layout.core import Layout
+from shapestride.layout.basis import from_steps
+from shapestride.layout.core import Layout, trusted
 from shapestride.layout.symbols import ceil_div
 
 from ..limits import Limits
 from .atoms import Atom
+
+_LONG = 8  # A mode this many times longer than an invocation's atoms wastes little by rounding up.
+_LINE = 64  # Bytes in a cache line.
+
+
+class Deal(NamedTuple):
+    """Each invocation takes `values` atoms along `mode` or, if that is None, along the flat index."""
+
+    values: int
+    mode: int | None
+    period: int = 1  # The distance between them is a multiple of this,
+    adjacent: bool = False  # unless they are next to each other.
+
+    def box(self, grid: Sequence[Any]) -> Sequence[Any]:
+        """The extents that `thread_values` gives coordinates in."""
+        return [prod(grid)] if self.mode is None else grid
+
+    def thread_values(self, grid: Sequence[Any]) -> Layout:
+        """From (invocation, value) to a coordinate of `box`. The last values may overrun their mode."""
+        shape, mode = list(self.box(grid)), self.mode or 0
+        shape[mode] = ceil_div(shape[mode], self.values * self.period) * self.period
+        thread_step, value_step = (self.values, 1) if self.adjacent else (1, shape[mode])
+        steps = tuple(from_steps({(number,): thread_step if number == mode else 1}) for number in range(len(shape)))
+        return trusted((tuple(shape), self.values), (steps, from_steps({(mode,): value_step})))
+
+    def threads(self, grid: Sequence[Any]) -> Any:
+        return prod(self.thread_values(grid)._shape[0])
 
 
 @dataclass(frozen=True)
 class Schedule:
     """The tuning of a target.
 
-    A software adapter pays for each instruction, so an invocation takes `adjacent` atoms and shares their address
-    arithmetic. Hardware pays for each memory transaction, so neighbouring lanes take neighbouring atoms.
+    Attributes:
+        lanes: Invocations in a workgroup.
+        most_values: The atoms for an invocation.
+        most_bytes: What those atoms may write together.
+        tile_bytes: The largest Shuffle; larger ones compile slowly and spill registers.
+        block: The atoms that neighbours cover, where source and target run along different modes.
+        long_run: From this many bytes, a run is moved by itself and not beside its neighbours'. A CPU prefetches a
+            few long streams well, while a GPU gains more from fewer dispatches.
+        line_per_lane: Whether, in shorter runs, each invocation takes a whole cache line. On a CPU the misses of
+            one gather instruction then overlap.
     """
 
-    name: str
-    adjacent: bool
-    lanes: int  # Invocations in a workgroup.
+    lanes: int
     most_values: int
-    run_bytes: int  # What an invocation should write to one buffer,
-    total_bytes: int  # and the most that it should write to all.
-    tile_bytes: int  # The largest Shuffle; larger ones compile slowly and spill registers.
-    funnel_words: Sequence[int]
-    block: tuple[int, int]  # The atoms that neighbouring invocations cover when the two sides run different ways.
+    most_bytes: int
+    tile_bytes: int
+    block: tuple[int, int]
+    long_run: float
+    line_per_lane: bool
 
-    def values(self, atom: Atom, first_extents: Sequence[Any]) -> int:
-        """The atoms for each invocation. Adjacent ones fill the first mode, of these extents, with the least padding."""
-        wanted = self._wanted(atom)
-        known = [extent for extent in first_extents if isinstance(extent, int)]
-        if not self.adjacent or not known or wanted == 1:
-            return wanted
-        if len(set(known)) == 1 and known[0] < wanted:
-            return wanted // known[0] * known[0]
-        return least_padding(known, range(ceil_div(wanted, 2), wanted + wanted // 4 + 1), wanted)
+    def values(self, atom: Atom) -> int:
+        return max(1, min(self.most_bytes // atom.cost, self.most_values))
 
-    def _wanted(self, atom: Atom) -> int:
-        return max(1, min(self.run_bytes // atom.run, self.total_bytes // atom.total, self.most_values))
+    def deal(self, atom: Atom, grids: Sequence[Sequence[Any]]) -> Deal:
+        """The deal for jobs with these grids, whose extents may be symbolic."""
+        values, rank = self.values(atom), len(grids[0])
+        columns = list(zip(*grids))
+        known = [all(isinstance(extent, int) for extent in column) for column in columns]
+        if self.line_per_lane and atom.vector == 16 and rank > 1 and known[0]:
+            per_line = _LINE // atom.vector
+            if all(extent % per_line == 0 and extent * atom.vector < self.long_run for extent in columns[0]):
+                return Deal(per_line, 0, adjacent=True)
+        if all(known):
+            values = min(values, max(map(prod, grids)))
+        for mode in reversed(range(rank)):
+            shortest = _LONG * values * atom.period if all(known) else 256 * values
+            if known[mode] and all(n >= shortest or (all(known) and n % values == 0) for n in columns[mode]):
+                return Deal(values, mode, atom.period if min(columns[mode]) >= shortest else 1)
+        return Deal(values, rank - 1, atom.period) if not known[-1] and all(known[:-1]) else Deal(values, None)
 
     def most_threads(self, atom: Atom, grid: Sequence[int]) -> int:
-        """A bound on the invocations for `grid`, whatever `values` chooses."""
-        fewest = ceil_div(self._wanted(atom), 2) if self.adjacent and len(grid) > 1 else self._wanted(atom)
-        return ceil_div(grid[0], fewest) * prod(grid[1:]) if self.adjacent else ceil_div(prod(grid), fewest)
+        """A bound on the invocations for `grid`, whichever deal it comes to have."""
+        fewest = min(self.values(atom), _LINE // (atom.vector or 1))
+        return ceil_div(prod(grid) * (_LONG + 1), fewest * _LONG) + prod(grid[:-1]) * atom.period
 
     def lanes_within(self, limits: Limits) -> int:
         return min(self.lanes, limits.lanes)
@@ -57,18 +103,8 @@ class Schedule:
         """The most workgroups in a dispatch. Our own cap keeps the index of every element within u32."""
         return min(limits.max_compute_workgroups_per_dimension, 2**24 // self.lanes)
 
-    def thread_values(self, lanes: int, groups: int, values: int) -> Layout:
-        """From (invocation, value) to the index of an atom."""
-        lane_step, value_step = (values, 1) if self.adjacent else (1, lanes)
-        return Layout(((lanes, groups), values), ((lane_step, lanes * values), value_step))
-
-
-def least_padding(extents: Sequence[int], choices: Sequence[int], ideal: int) -> int:
-    """The chunk length that covers `extents` most cheaply, if each chunk costs as much again as ideal/32 items."""
-    return min(choices, key=lambda chunk: sum(ceil_div(extent, chunk) * (32 * chunk + ideal) for extent in set(extents)))
-
 
 SCHEDULES = {
-    "gpu": Schedule("gpu", False, lanes=128, most_values=4, run_bytes=64, total_bytes=256, tile_bytes=256, funnel_words=(1,), block=(8, 8)),
-    "cpu": Schedule("cpu", True, lanes=64, most_values=16, run_bytes=128, total_bytes=448, tile_bytes=512, funnel_words=range(8, 17), block=(4, 4)),
+    "gpu": Schedule(256, most_values=4, most_bytes=192, tile_bytes=256, block=(8, 8), long_run=inf, line_per_lane=False),
+    "cpu": Schedule(64, most_values=16, most_bytes=128, tile_bytes=256, block=(2, 8), long_run=4096, line_per_lane=True),
 }

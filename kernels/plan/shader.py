@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import prod
 from typing import NamedTuple
 
+from shapestride.layout.basis import component
+from shapestride.layout.coordinates import natural_coordinate
 from shapestride.layout.nested import text
 from shapestride.tensor.threads import offset_of
 
@@ -27,37 +28,33 @@ class Shader(NamedTuple):
 
 def shader_of(program: Program, jobs: Sequence[Job], suffix: str) -> Shader | None:
     """The shader for `jobs`, or None if it would write nothing. With distinct suffixes, shaders can share a module."""
-    job, schedule, groups = program.job, program.schedule, program.most_groups
+    job, deal = program.job, program.deal
     names = [name + suffix for name in port_names(job)]
     body = Body(names)
-    grid = program.padded_grid(job)
-    count = body.simplest(prod(grid))
-    thread_values = schedule.thread_values(program.lanes, groups, program.values)
-    whole = schedule.adjacent and body.is_zero(count % program.values)  # Then one guard serves all the values.
-    launched = groups * program.lanes
-    body.require(offset_of(thread_values, [Var("id.x", 0, launched - 1), 0]) < count)
+    grid = job.atom.grid(job)
+    thread_values = deal.thread_values(grid)
+    launched, threads = program.most_groups * program.lanes, body.simplest(deal.threads(grid))
+    body.require(Var("id.x", 0, launched - 1) < threads)
     # Only the invocations that have an atom get past that guard, and the narrower range simplifies more.
-    thread = Var("id.x", 0, min(launched - 1, (count.greatest - 1) // (program.values if schedule.adjacent else 1)))
-    for value in range(program.values):
-        index = body.simplest(offset_of(thread_values, [thread, value]))
-        if schedule.adjacent or not value:
-            guards = [index < count] * (value > 0 and not whole) + [index % grid[0] < job.atom.grid(job)[0]] * (len(grid) > 1 and program.pads)
-            if not all(map(body.require, guards)):
-                break
-            job.atom.emit(body, job, index, grid)
-        else:  # All the loads go first, so that they overlap. One past the end reads the last atom again.
-            body.guard = index < count
-            if not body.is_zero(body.guard):
-                job.atom.emit(body, job, minimum(index, count - 1), grid)
+    thread = Var("id.x", 0, min(launched, threads.greatest) - 1)
+    mode, extent = deal.mode or 0, deal.box(grid)[deal.mode or 0]
+    for value in range(deal.values):
+        steps = offset_of(thread_values, [thread, value])
+        coord = [body.simplest(component(steps, (number,))) for number in range(len(deal.box(grid)))]
+        # All loads go before all stores, so that they overlap. A value past the end loads the last atom again.
+        body.guard = coord[mode] < extent
+        if value == 0 and deal.period == 1:
             body.guard = TRUE
-        if schedule.adjacent:
-            body.flush()
+        else:
+            coord[mode] = minimum(coord[mode], extent - 1)
+        if not body.is_zero(body.guard):
+            job.atom.emit(body, job, natural_coordinate(coord[0], grid) if deal.mode is None else coord)
     if not body.writes:
         return None
     lines, used = body.render()
     fields = [name for name in program.scales if f"sizes.{name}" in used]
 
-    source = _header(program, jobs, str(thread_values))
+    source = _header(program, jobs)
     for binding, (name, port) in enumerate(zip(names, job.ports)):
         access = "read_write" if port.writes else "read"
         source.append(f"@group(0) @binding({binding}) var<storage, {access}> {name}: array<{job.atom.element_type(binding)}>;")
@@ -70,9 +67,10 @@ def shader_of(program: Program, jobs: Sequence[Job], suffix: str) -> Shader | No
     return Shader("\n".join([*source, "}", ""]), f"main{suffix}", fields)
 
 
-def _header(program: Program, jobs: Sequence[Job], thread_values: str) -> list[str]:
+def _header(program: Program, jobs: Sequence[Job]) -> list[str]:
     atom = program.job.atom
-    lines = [f"Atom, in {atom.width}-byte elements: {atom.describe()}", f"(invocation, value) to atom: {thread_values}"]
+    thread_values = program.deal.thread_values(atom.grid(jobs[0]))
+    lines = [f"Atom, in {atom.width}-byte elements: {atom.describe()}", f"(invocation, value) to the coordinate of an atom: {thread_values}"]
     for job in jobs[:_SHOWN]:
         for name, port in zip(port_names(job), job.ports):
             place = f"{text(job.extents)}:{text(port.strides)}"

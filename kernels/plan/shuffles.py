@@ -16,11 +16,12 @@ from shapestride.layout.core import Layout
 from shapestride.layout.symbols import content
 
 from ..index.nodes import Expr
-from .atoms import Atom, padded
+from .atoms import Atom
 from .body import Body, Code, joined
 from .jobs import Job, Port
 
 _TYPES = {4: "u32", 8: "vec2<u32>", 16: "vec4<u32>"}
+_SHORT_RUN = 48  # Bytes.
 
 # A tile of one move: its shape, then (port, first element, strides) for the source and for the target.
 Tile = tuple[tuple[int, ...], tuple[int, int, tuple[int, ...]], tuple[int, int, tuple[int, ...]]]
@@ -42,12 +43,13 @@ class Shuffle(Atom):
         return {port: byte // self.width + 1 for port, byte in sorted([*self._bytes, *self._bytes.values()])}
 
     @property
-    def run(self) -> int:
-        return min(prod(shape) for shape, _, _ in self.tiles) * self.width
+    def cost(self) -> int:
+        return len(self._bytes)
 
     @property
-    def total(self) -> int:
-        return len(self._bytes)
+    def vector(self) -> int:
+        unit = self.units[0]
+        return unit if set(self.units) == {unit} and self.cost == unit * len(self.tiles) else 0
 
     def describe(self) -> str:
         return ", ".join(
@@ -65,10 +67,10 @@ class Shuffle(Atom):
     def grain(self, port: int) -> int:
         return max(self.units[port] // self.width, 1)
 
-    def emit(self, body: Body, job: Job, index: Expr, grid: tuple[Any, ...]) -> None:
+    def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
         def slot(port: int, byte: int) -> Expr:
             first = byte // self.units[port] * self.units[port]
-            return padded(job, grid).address(job.ports[port], index, first // self.width) // self.grain(port)
+            return job.address(job.ports[port], coord, first // self.width) // self.grain(port)
 
         loads = sorted({(port, byte - byte % self.units[port]) for port, byte in self._bytes.values()})
         loaded = {(port, byte): body.load(port, slot(port, byte)) for port, byte in loads}
@@ -186,11 +188,16 @@ def _factors(jobs: Sequence[Job], lane: int) -> list[tuple[int, ...]] | None:
         long_last = mode == rank - 1 and (not isinstance(extents[0], int) or extents[0] > needed)
         if len(set(extents)) == 1 and (long_last or not extents[0] % needed):
             columns.append([needed] * len(jobs))
-        elif all(isinstance(extent, int) for extent in extents):
+        elif all(isinstance(extent, int) for extent in extents) and (mode or _too_short_alone(extents, jobs[0].atom.width)):
             columns.append(extents)
         else:
             return None
     return list(zip(*columns))
+
+
+def _too_short_alone(runs: list[int], width: int) -> bool:
+    """Whether a tile should hold these runs whole. Words are cheap to move alone; a few odd bytes are not."""
+    return (max(runs) if width >= 4 else min(runs)) * width <= _SHORT_RUN
 
 
 @lru_cache(maxsize=256)
