@@ -125,7 +125,9 @@ def _try_points(runs: list[_Run], value: Any) -> None:
                 "so no layout with this nesting exists"
             )
     if size > ENUMERATED:
-        raise LayoutError(f"the modes may carry, and {size} points are more than the {ENUMERATED} that are tried in turn")
+        raise LayoutError(
+            f"the modes may carry, and {size} points are more than the {ENUMERATED} that are tried in turn"
+        )
 
 
 def _points(runs: list[_Run], size: int) -> Iterator[tuple[int, ...]]:

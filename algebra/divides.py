@@ -113,7 +113,12 @@ def _cut_at_leaves(rest_shape: Nested, rest_stride: Nested, shape: Nested) -> li
     boundaries = list(accumulate(leaves(shape), mul))
     for count, step in zip(leaves(rest_shape), leaves(rest_stride)):
         for boundary in boundaries:
-            if step and boundary and boundary not in (step, count * step) and not (boundary % step or count * step % boundary):
+            if (
+                step
+                and boundary
+                and boundary not in (step, count * step)
+                and not (boundary % step or count * step % boundary)
+            ):
                 modes.append((boundary // step, step))
                 count, step = count * step // boundary, boundary
         modes.append((count, step))

@@ -22,8 +22,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 class Explanation(str):
-    """The text of an explanation, with its `steps`, and the `result` or else the `refusal`."""
+    """The text of an explanation, with its named `operands`, its `steps`, and the `result` or else the `refusal`."""
 
+    operands: list[tuple[str, Any]]
     steps: tuple[Step, ...]
     result: Any
     refusal: LayoutError | None
@@ -66,4 +67,5 @@ def explain(operation: Callable[..., Any] | str, *args: Any, **keywords: Any) ->
     lines.append(f"= {result}" if refusal is None else f"refused: {refusal.reason}")
     explanation = Explanation("\n".join(lines))
     explanation.steps, explanation.result, explanation.refusal = tuple(steps), result, refusal
+    explanation.operands = list(zip("ABC", args))
     return explanation

@@ -171,7 +171,12 @@ def equivalent(a: Any, b: Any) -> bool:
 def is_bit_linear(layout: AnyLayout) -> bool:
     """Whether the offset of any index is known to be the XOR of the offsets of its bits."""
     if isinstance(layout, ComposedLayout):
-        return isinstance(layout.outer, Swizzle) and not layout._offset and is_bit_linear(layout.inner)
+        if layout._offset or not is_bit_linear(layout.inner):
+            return False
+        if isinstance(layout.outer, Swizzle):
+            return True
+        _, _, last_stride, size, _ = flat_of(layout.outer)
+        return is_bit_linear(layout.outer) and (not last_stride or loose_range(layout.inner)[1] < size)
     if flat_of(layout)[4]:
         return False
     seen = 0

@@ -70,7 +70,9 @@ def _widened(modes: list[Mode], factor: int) -> list[Mode]:
             group = factor // abs(stride)
             inside += ((group if isinstance(extent, Sym) else min(extent, group)) - 1) * abs(stride)
             if stride < 0 and extent != 1 and any(step > 0 and count != 1 for count, step in modes):
-                raise LayoutError(f"the mode {extent}:{stride} runs backward inside an element while others run forward")
+                raise LayoutError(
+                    f"the mode {extent}:{stride} runs backward inside an element while others run forward"
+                )
             result.append((-(-extent // group), stride // abs(stride)))
         elif extent == 1:
             result.append((1, 0))

@@ -63,7 +63,9 @@ def resident(kernel, inputs, expected, **sizes):
     """A checked run of `kernel` on buffers that stay on the device."""
     device = default_device()
     contents = [array.tobytes() for array in inputs] + [b""] * len(expected)
-    buffers = [peers.upload(device, data, entry["bytes"]) for data, entry in zip(contents, kernel.manifest(**sizes)["buffers"])]
+    buffers = [
+        peers.upload(device, data, entry["bytes"]) for data, entry in zip(contents, kernel.manifest(**sizes)["buffers"])
+    ]
     bound, wait = kernel.bind(device, buffers, **sizes), peers.waiter(device)
     bound.dispatch()
     assert same([device.queue.read_buffer(b)[: y.nbytes] for b, y in zip(buffers[len(inputs) :], expected)], expected)
@@ -100,7 +102,9 @@ def split_times(name, dtype, shape, axis, sizes, with_peers):
     }
     if with_peers:
         names = {f"n{mode}": extent for mode, extent in enumerate(shape[:axis])}
-        runs["dynamic split"] = resident(ss.split_kernel((*names, *shape[axis:]), dtype, axis, sizes=sizes), [x], ys, **names)
+        runs["dynamic split"] = resident(
+            ss.split_kernel((*names, *shape[axis:]), dtype, axis, sizes=sizes), [x], ys, **names
+        )
         runs |= peer_runs(name, x, axis, sizes, ys)
     return timed(runs, x.nbytes)
 
@@ -133,7 +137,10 @@ def tables():
         for name, times in results.items()
     }
     best = [min(each, key=lambda row: row.baseline) for each in rows.values() if each]
-    yield "Splits beside the peers", [*(row for each in rows.values() for row in each), mean_of("the better peer of each", best)]
+    yield (
+        "Splits beside the peers",
+        [*(row for each in rows.values() for row in each), mean_of("the better peer of each", best)],
+    )
     results = {name: split_times(name, *workload, False) for name, workload in MORE_SPLITS.items()}
     results |= {name: copy_times(name, *workload) for name, workload in COPIES.items()}
     yield "Copies and other shapes beside a plain copy", beside_the_copy(results)

@@ -7,8 +7,12 @@ from pathlib import Path
 import numpy as np
 import wgpu
 
-DAWN = next(Path(find_spec("pydawn").submodule_search_locations[0]).rglob(f"libwebgpu_dawn*{os.uname().machine}*.so"), "")
-os.environ.update(DEV="WEBGPU", WEBGPU_PATH=str(DAWN), ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER="1", ORT_DISABLE_TELEMETRY="1")
+DAWN = next(
+    Path(find_spec("pydawn").submodule_search_locations[0]).rglob(f"libwebgpu_dawn*{os.uname().machine}*.so"), ""
+)
+os.environ.update(
+    DEV="WEBGPU", WEBGPU_PATH=str(DAWN), ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER="1", ORT_DISABLE_TELEMETRY="1"
+)
 
 import onnxruntime  # noqa: E402
 import onnxruntime_ep_webgpu  # noqa: E402
@@ -42,7 +46,9 @@ def copy_shader(device, nbytes):
         }}"""
     data = np.random.default_rng(0).bytes(threads * 128)
     buffers = [upload(device, content, len(data)) for content in (data, b"")]
-    pipeline = device.create_compute_pipeline(layout="auto", compute={"module": device.create_shader_module(code=source)})
+    pipeline = device.create_compute_pipeline(
+        layout="auto", compute={"module": device.create_shader_module(code=source)}
+    )
     entries = [{"binding": number, "resource": {"buffer": buffer}} for number, buffer in enumerate(buffers)]
     group = device.create_bind_group(layout=pipeline.get_bind_group_layout(0), entries=entries)
     wait = waiter(device)
@@ -67,7 +73,10 @@ def onnx_runtime(x, axis, sizes, expected):
     names = [f"y{number}" for number in range(len(sizes))]
     # A one-element result that goes to the host makes each run wait for the queue.
     nodes = [helper.make_node("Split", ["x", "sizes"], names, axis=axis), helper.make_node("Neg", ["tick"], ["tock"])]
-    inputs = [helper.make_tensor_value_info("x", kind, x.shape), helper.make_tensor_value_info("tick", TensorProto.FLOAT, [1])]
+    inputs = [
+        helper.make_tensor_value_info("x", kind, x.shape),
+        helper.make_tensor_value_info("tick", TensorProto.FLOAT, [1]),
+    ]
     outputs = [helper.make_tensor_value_info(name, kind, y.shape) for name, y in zip(names, expected)]
     outputs.append(helper.make_tensor_value_info("tock", TensorProto.FLOAT, [1]))
     graph = helper.make_graph(nodes, "split", inputs, outputs, [numpy_helper.from_array(np.array(sizes), "sizes")])

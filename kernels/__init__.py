@@ -10,6 +10,14 @@ if TYPE_CHECKING:
     from .kernel import Kernel
     from .operations import concat_kernel, copy_kernel, split_kernel
 else:
-    __getattr__ = lazy_names(__name__, {'.codegen': 'index_code', '.guards': 'thread_partition', '.kernel': 'Kernel', '.operations': 'concat_kernel copy_kernel split_kernel'},)
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            ".codegen": "index_code",
+            ".guards": "thread_partition",
+            ".kernel": "Kernel",
+            ".operations": "concat_kernel copy_kernel split_kernel",
+        },
+    )
 
-__all__ = ['Kernel', 'concat_kernel', 'copy_kernel', 'index_code', 'split_kernel', 'thread_partition']
+__all__ = ["Kernel", "concat_kernel", "copy_kernel", "index_code", "split_kernel", "thread_partition"]

@@ -33,7 +33,9 @@ def packed(array: Array, buffer: Buffer) -> Array:
         if array.shape != buffer.shape:
             raise LayoutError(f"{buffer.name} must have the shape {brief(buffer.shape)}, not {brief(array.shape)}")
     elif array.ndim > 1 and not array.flags.c_contiguous:
-        raise LayoutError(f"a layout describes the memory of {buffer.name}, so give that as a flat or C-contiguous array")
+        raise LayoutError(
+            f"a layout describes the memory of {buffer.name}, so give that as a flat or C-contiguous array"
+        )
     elif array.size < buffer.shape[0] or (buffer.role == "output" and array.size > buffer.shape[0]):
         raise LayoutError(f"the layout of {buffer.name} needs a buffer of {buffer.shape[0]} elements, not {array.size}")
     words = array.view(np.dtype(f"u{array.itemsize}").newbyteorder(array.dtype.byteorder))
@@ -45,6 +47,9 @@ def unpacked(outputs: Sequence[Array], manifest: dict[str, Any], dtype: np.dtype
     shapes = [buffer["shape"] for buffer in manifest["buffers"] if buffer["role"] == "output"]
     native = dtype if dtype.isnative else dtype.newbyteorder("=")
     return [
-        data.view(f"<u{dtype.itemsize}")[: prod(shape)].astype(f"u{dtype.itemsize}", copy=False).view(native).reshape(shape)
+        data.view(f"<u{dtype.itemsize}")[: prod(shape)]
+        .astype(f"u{dtype.itemsize}", copy=False)
+        .view(native)
+        .reshape(shape)
         for data, shape in zip(outputs, shapes)
     ]

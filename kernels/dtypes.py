@@ -34,7 +34,9 @@ def dtype_name(dtype: Any) -> str:
         with suppress(TypeError, ValueError, SyntaxError):
             name = np.dtype(dtype).name
     if name not in WIDTHS:
-        raise wrong_type("the dtype", "bool, an 8- to 64-bit integer, float8, float16, bfloat16, float32 or float64", dtype)
+        raise wrong_type(
+            "the dtype", "bool, an 8- to 64-bit integer, float8, float16, bfloat16, float32 or float64", dtype
+        )
     return name
 
 

@@ -44,7 +44,10 @@ class GuardedPartition(ThreadPartition):
         offset = finish(offset_of(over_variables(self.layout, symbols), position), self.layout)
         inside = finish(all_of(*(position[mode] < edges[mode] for mode in self.ragged)), self.layout)
         parameters = [*indices, *symbols.values()]
-        functions = [Function(f"{prefix}offset", parameters, offset), Function(f"{prefix}in_bounds", parameters, inside, True)]
+        functions = [
+            Function(f"{prefix}offset", parameters, offset),
+            Function(f"{prefix}in_bounds", parameters, inside, True),
+        ]
         return source(functions, table, [repr(self)])
 
 

@@ -54,7 +54,9 @@ def as_limits(limits: Any) -> Limits:
         if plain in names:
             values[names[plain]] = as_integer(value, key, 2 if "storagebuffers" in plain else 1)
         elif not plain.startswith(("max", "min")) or _is_misspelt(plain, list(names)):
-            raise LayoutError(f"{key!r} is not a WebGPU limit; the ones that matter here are {', '.join(names.values())}")
+            raise LayoutError(
+                f"{key!r} is not a WebGPU limit; the ones that matter here are {', '.join(names.values())}"
+            )
     result = Limits(**values)
     log2(result.min_storage_buffer_offset_alignment, "the offset alignment")
     return result

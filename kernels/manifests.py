@@ -48,7 +48,9 @@ class Compiled:
         """The manifest for these values of the dynamic dimensions."""
         buffers, uses = self._recipe.at(values)
         sizes = self._sizes(buffers)
-        dispatches = self._static.dispatches if self._static else [d for use in uses for d in self._dispatches(use, sizes)]
+        dispatches = (
+            self._static.dispatches if self._static else [d for use in uses for d in self._dispatches(use, sizes)]
+        )
         return {
             "format": FORMAT,
             "buffers": [
@@ -102,6 +104,8 @@ class Compiled:
         return job.map_numbers(lambda number: evaluate(number, lookup))
 
     def _dispatches(self, use: Use, sizes: Mapping[str, int]) -> list[Dispatch]:
-        aligned, plan = next(each for each in self._dynamic if all(use.values[name] % self._lane == 0 for name in each[0]))
+        aligned, plan = next(
+            each for each in self._dynamic if all(use.values[name] % self._lane == 0 for name in each[0])
+        )
         values = {name: value // self._lane if name in aligned else value for name, value in use.values.items()}
         return list(plan.dispatches(values, use.names, sizes))

@@ -30,7 +30,13 @@ _START, _LENGTH = "<start>", "<length>"
 
 @reports_call
 def split_kernel(
-    shape_or_layout: Any, dtype: Any, axis: int | None = 0, *, target: str | None = None, limits: Any = None, **rule: Any
+    shape_or_layout: Any,
+    dtype: Any,
+    axis: int | None = 0,
+    *,
+    target: str | None = None,
+    limits: Any = None,
+    **rule: Any,
 ) -> Kernel:
     """A kernel that splits the input `x` into the row-major outputs `y0`, `y1`, ... by one rule.
 
@@ -59,11 +65,15 @@ def split_kernel(
         recipe = Recipe(title, [source, *(buffer for buffer, _ in outputs)], [move for _, move in outputs])
     else:
         template, move = output("y", symbol(_START), symbol(_LENGTH))
-        recipe = Recipe(title, [source], [move], instantiate=partial(_outputs_at, source, template, length, name, argument))
+        recipe = Recipe(
+            title, [source], [move], instantiate=partial(_outputs_at, source, template, length, name, argument)
+        )
     return Kernel(replace(recipe, dimensions=_dimensions([source], [whole.layout])), dtype, target, limits)
 
 
-def _outputs_at(source: Buffer, template: Buffer, length: Sym, rule: str, argument: Any, values: Mapping[str, int]) -> Instance:
+def _outputs_at(
+    source: Buffer, template: Buffer, length: Sym, rule: str, argument: Any, values: Mapping[str, int]
+) -> Instance:
     """Along a dynamic axis every output is a use of one move, so that even their number may change."""
     buffers, uses = [source.at(values)], []
     for number, (start, stop) in enumerate(split_ranges(evaluate(length, values.__getitem__), **{rule: argument})):
@@ -73,7 +83,9 @@ def _outputs_at(source: Buffer, template: Buffer, length: Sym, rule: str, argume
 
 
 @reports_call
-def concat_kernel(shapes: Any, dtype: Any, axis: int | None = 0, *, target: str | None = None, limits: Any = None) -> Kernel:
+def concat_kernel(
+    shapes: Any, dtype: Any, axis: int | None = 0, *, target: str | None = None, limits: Any = None
+) -> Kernel:
     """A kernel that joins the inputs `x0`, `x1`, ... along `axis` into the row-major output `y`.
 
     Each input is a shape, which may have dynamic dimensions, or a layout. `axis=None` flattens them first.
@@ -94,7 +106,9 @@ def concat_kernel(shapes: Any, dtype: Any, axis: int | None = 0, *, target: str 
     before, after = sizes[0][:mode], sizes[0][mode + 1 :]
     for number, shape in enumerate(sizes):
         if len(shape) != len(sizes[0]) or (shape[:mode], shape[mode + 1 :]) != (before, after):
-            raise LayoutError(f"input {number} has the shape {brief(shape)}, which differs from {brief(sizes[0])} off axis {mode}")
+            raise LayoutError(
+                f"input {number} has the shape {brief(shape)}, which differs from {brief(sizes[0])} off axis {mode}"
+            )
     result, whole = described("y", "output", (*before, sum(shape[mode] for shape in sizes), *after))
     moves, start = [], 0
     for side, shape in zip(sides, sizes):
@@ -106,7 +120,9 @@ def concat_kernel(shapes: Any, dtype: Any, axis: int | None = 0, *, target: str 
 
 
 @reports_call
-def copy_kernel(src_layout: Any, dst_layout: Any, dtype: Any, *, target: str | None = None, limits: Any = None) -> Kernel:
+def copy_kernel(
+    src_layout: Any, dst_layout: Any, dtype: Any, *, target: str | None = None, limits: Any = None
+) -> Kernel:
     """A kernel with y[dst_layout(i)] = x[src_layout(i)]. Bytes of `y` outside the layout are left untouched.
 
     The layouts must have one size, and the destination may not alias. A shape stands for its row-major layout.
@@ -120,7 +136,9 @@ def copy_kernel(src_layout: Any, dst_layout: Any, dtype: Any, *, target: str | N
     if counts[0] != counts[1]:
         raise LayoutError(f"the source has {counts[0]} elements and the destination {counts[1]}")
     dimensions = _dimensions([source, result], [read.layout, written.layout])
-    recipe = Recipe(f"copy {read.layout} to {written.layout}", [source, result], [Move(read, written)], dimensions, None, True)
+    recipe = Recipe(
+        f"copy {read.layout} to {written.layout}", [source, result], [Move(read, written)], dimensions, None, True
+    )
     if dimensions:
         recipe = replace(recipe, instantiate=partial(_checked_copy, recipe))
     else:

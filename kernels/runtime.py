@@ -25,7 +25,9 @@ _lock = threading.RLock()  # wgpu-py reports errors through state that its threa
 try:
     import wgpu
 except ImportError:
-    raise LayoutError("running a kernel needs wgpu: `pip install wgpu`, or install shapestride with its `gpu` extra") from None
+    raise LayoutError(
+        "running a kernel needs wgpu: `pip install wgpu`, or install shapestride with its `gpu` extra"
+    ) from None
 
 
 def default_device() -> Any:
@@ -73,7 +75,9 @@ class BoundKernel:
                     }
                     for binding in dispatch["bindings"]
                 ]
-                self._steps.append((pipeline, device.create_bind_group(layout=layout, entries=entries), dispatch["workgroups"]))
+                self._steps.append(
+                    (pipeline, device.create_bind_group(layout=layout, entries=entries), dispatch["workgroups"])
+                )
 
     def record(self, compute_pass: Any) -> None:
         """Add the dispatches to a compute pass of the caller's."""
@@ -136,12 +140,18 @@ def _check_device(device: Any, manifest: dict[str, Any]) -> None:
         ("bytes in a buffer", [buffer["bytes"] for buffer in manifest["buffers"]], limits.max_buffer_size),
         ("bytes in a binding", [window["size"] for window in windows], limits.max_storage_buffer_binding_size),
         ("storage buffers", map(len, bound), limits.max_storage_buffers_per_shader_stage),
-        ("workgroups", [dispatch["workgroups"][0] for dispatch in dispatches], limits.max_compute_workgroups_per_dimension),
+        (
+            "workgroups",
+            [dispatch["workgroups"][0] for dispatch in dispatches],
+            limits.max_compute_workgroups_per_dimension,
+        ),
         ("invocations in a workgroup", lanes, limits.lanes),
         ("bytes of misalignment", [window["offset"] % limits.alignment for window in windows], 0),
     ):
         if (needed := max(needs, default=0)) > granted:
-            raise LayoutError(f"the kernel needs {needed:,} {what}, and the device grants {granted:,}; plan with limits=device.limits")
+            raise LayoutError(
+                f"the kernel needs {needed:,} {what}, and the device grants {granted:,}; plan with limits=device.limits"
+            )
 
 
 def _named_buffers(device: Any, manifest: dict[str, Any], buffers: Any) -> Mapping[str, Any]:
@@ -156,7 +166,9 @@ def _named_buffers(device: Any, manifest: dict[str, Any], buffers: Any) -> Mappi
         if not isinstance(buffer, wgpu.GPUBuffer) or getattr(buffer, "_device", device) is not device:
             raise wrong_type(f"the buffer {name}", "a wgpu buffer of this device", buffer)
         if buffer.size < entry["bytes"] or not buffer.usage & wgpu.BufferUsage.STORAGE:
-            raise LayoutError(f"the buffer {name} needs STORAGE usage and {entry['bytes']:,} bytes; it has {buffer.size:,}")
+            raise LayoutError(
+                f"the buffer {name} needs STORAGE usage and {entry['bytes']:,} bytes; it has {buffer.size:,}"
+            )
         if id(buffer) in roles and "output" in (roles[id(buffer)], entry["role"]):
             raise LayoutError(f"the buffer given for {name} is given twice, and an output may share with nothing")
         roles[id(buffer)] = entry["role"]

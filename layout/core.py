@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .basis import Basis, Path, as_coordinate, paths_of
+from .display import Drawable
 from .errors import LayoutError, LayoutIndexError, LayoutTypeError, wrong_type
 from .flat import COORDINATE, SYMBOLIC, Flat, Mode, collect, merge, offset_at, scan
 from .locate import OpenCoordinateError, locate
@@ -30,10 +31,12 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from .draw.grid import Grid
+
 Self = TypeVar("Self", bound="Arranged")
 
 
-class Arranged:
+class Arranged(Drawable):
     """Whatever a plain layout arranges: the layout itself, a ComposedLayout or a Tensor.
 
     The algebra works on the `core`, and `rearranged` puts the result back.
@@ -53,6 +56,10 @@ class Arranged:
     def selected_by(self, inner: Any) -> Any:
         """The function c -> self(inner(c)), with no attempt to make it one plain layout."""
         raise NotImplementedError
+
+    @property
+    def cell_count(self) -> Any:
+        return flat_of(self.core)[3]
 
     @property
     def shape(self) -> Nested:
@@ -141,11 +148,10 @@ class BaseLayout(Arranged):
     def __repr__(self) -> str:
         return str(self)
 
-    def _repr_html_(self) -> str:
+    def grids(self) -> list[Grid]:
         from .draw.cells import layout_grid
-        from .draw.picture import notebook_html
 
-        return notebook_html(str(self), lambda: [layout_grid(self)], flat_of(self.core)[3])
+        return [layout_grid(self)]  # type: ignore[arg-type]
 
 
 class Layout(BaseLayout):
@@ -258,7 +264,9 @@ def mode_number(mode: Any, rank: int, what: str = "mode") -> int:
 
 def as_slice(value: slice) -> slice:
     """`value` with checked Python integers."""
-    parts = [None if part is None else as_integer(part, "a slice bound") for part in (value.start, value.stop, value.step)]
+    parts = [
+        None if part is None else as_integer(part, "a slice bound") for part in (value.start, value.stop, value.step)
+    ]
     if parts[2] == 0:
         raise LayoutError("the step of a slice cannot be 0")
     return slice(*parts)

@@ -92,7 +92,9 @@ def _to_tiler(value: Any) -> Any:
 
 def _compose(items: list[Any]) -> AnyLayout:
     """The layout that the parts between the `o`s make."""
-    items = [item[0] if type(item) is tuple and len(item) == 1 and isinstance(item[0], Swizzle) else item for item in items]
+    items = [
+        item[0] if type(item) is tuple and len(item) == 1 and isinstance(item[0], Swizzle) else item for item in items
+    ]
     for position, storage in enumerate(items):
         if isinstance(storage, _Storage):
             on_bytes = [item for item in items[:position] if item != 0] + [storage.swizzle] * bool(storage.swizzle)
@@ -244,7 +246,9 @@ class _Reader:
         digits = width.group(1) if width else first if described[1:2] == ["b"] else ""
         swizzle = re.search(r"\bSw? < ([0-9]{1,4}) , ([0-9]{1,4}) , (-? ?[0-9]{1,4}) >", " ".join(described))
         fields = [int(field.replace(" ", "")) for field in swizzle.groups()] if swizzle else None
-        return _Storage(int(digits) if re.fullmatch("[0-9]{1,4}", digits) else None, Swizzle(*fields) if fields else None)
+        return _Storage(
+            int(digits) if re.fullmatch("[0-9]{1,4}", digits) else None, Swizzle(*fields) if fields else None
+        )
 
     def skip_brackets(self, opener: str) -> list[str]:
         """The tokens inside the bracket that comes next, if it does."""

@@ -38,14 +38,18 @@ def rebuild(expression: Any, variable: Callable[[Any], Any], functions: dict[str
         return int(expression)
     if isinstance(expression, sympy.Symbol):
         return variable(expression)
-    if combine := {"Add": operator.add, "Mul": operator.mul, "Mod": operator.mod, **functions}.get(type(expression).__name__):
+    if combine := {"Add": operator.add, "Mul": operator.mul, "Mod": operator.mod, **functions}.get(
+        type(expression).__name__
+    ):
         return reduce(combine, (rebuild(operand, variable, functions) for operand in expression.args))
     if isinstance(expression, sympy.Pow) and expression.exp.is_Integer and expression.exp > 0:
         check_limit(int(expression.exp), MAX_TERMS, "factors in a symbolic term")
         return reduce(operator.mul, [rebuild(expression.base, variable, functions)] * int(expression.exp))
     if isinstance(expression, (sympy.floor, sympy.ceiling)):
         divide = DIVISIONS["floor_div" if isinstance(expression, sympy.floor) else "ceil_div"]
-        return divide(*(rebuild(part, variable, functions) for part in sympy.fraction(sympy.together(expression.args[0]))))
+        return divide(
+            *(rebuild(part, variable, functions) for part in sympy.fraction(sympy.together(expression.args[0])))
+        )
     raise wrong_type("a symbolic value", "built from integers and symbols by +, *, floor, ceiling and Mod", expression)
 
 

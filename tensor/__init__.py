@@ -14,6 +14,32 @@ if TYPE_CHECKING:
     from .threads import make_layout_tv
     from .tiles import local_partition, local_tile
 else:
-    __getattr__ = lazy_names(__name__, {'.copying': 'copy', '.core': 'Tensor from_numpy', '.partitions': 'Partition Piece partition', '.pictures': 'draw table', '.rules': 'split_ranges', '.splitting': 'split', '.threads': 'make_layout_tv', '.tiles': 'local_partition local_tile'},)
+    __getattr__ = lazy_names(
+        __name__,
+        {
+            ".copying": "copy",
+            ".core": "Tensor from_numpy",
+            ".partitions": "Partition Piece partition",
+            ".pictures": "draw table",
+            ".rules": "split_ranges",
+            ".splitting": "split",
+            ".threads": "make_layout_tv",
+            ".tiles": "local_partition local_tile",
+        },
+    )
 
-__all__ = ['Partition', 'Piece', 'Tensor', 'copy', 'draw', 'from_numpy', 'local_partition', 'local_tile', 'make_layout_tv', 'partition', 'split', 'split_ranges', 'table']
+__all__ = [
+    "Partition",
+    "Piece",
+    "Tensor",
+    "copy",
+    "draw",
+    "from_numpy",
+    "local_partition",
+    "local_tile",
+    "make_layout_tv",
+    "partition",
+    "split",
+    "split_ranges",
+    "table",
+]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from shapestride.layout.nested import as_integer, leaves, top_modes
 
 from .slicing import Span, as_key, take
 from .storage import Array, as_array, read, unravel
+
+if TYPE_CHECKING:
+    from shapestride.layout.draw.grid import Grid
 
 
 class _Edge(NamedTuple):
@@ -189,12 +192,10 @@ class Tensor(Arranged):
     def __repr__(self) -> str:
         return f"ptr<{self._data.dtype.name}>(data{f'{self._offset:+}' if self._offset else ''}) o {self._layout}"
 
-    def _repr_html_(self) -> str:
-        from shapestride.layout.draw.picture import notebook_html
+    def grids(self) -> list[Grid]:
+        from .views import tensor_grid
 
-        from .pictures import grids_of
-
-        return notebook_html(str(self), lambda: grids_of(self), flat_of(self.core)[3])
+        return [tensor_grid(self)]
 
 
 @reports_call

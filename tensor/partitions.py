@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapestride.layout.composed import AnyLayout, as_layout
-from shapestride.layout.core import flat_of, mode_number
+from shapestride.layout.core import mode_number
+from shapestride.layout.display import Drawable
 from shapestride.layout.errors import reports_call
 from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import product
@@ -13,6 +14,9 @@ from shapestride.layout.symbols import Sym, unproved
 
 from .rules import Ranges, split_ranges
 from .slicing import Span, take
+
+if TYPE_CHECKING:
+    from shapestride.layout.draw.grid import Grid
 
 
 class Piece(NamedTuple):
@@ -22,21 +26,21 @@ class Piece(NamedTuple):
     offset: Any
 
 
-class Partition(list[Piece]):
+class Partition(list[Piece], Drawable):
     """The pieces of a split, which remember the layout, axis and ranges that they came from."""
 
     source: AnyLayout
     axis: int | None
     ranges: Ranges
 
-    def _repr_html_(self) -> str:
-        from shapestride.layout.draw.picture import notebook_html
+    @property
+    def cell_count(self) -> Any:
+        return self.source.cell_count
 
-        from .pictures import grids_of
+    def grids(self) -> list[Grid]:
+        from .views import partition_grid
 
-        lines = [f"output {number}: {layout} at {offset}" for number, (layout, offset) in enumerate(self[:16])]
-        text = "\n".join(lines + [f"and {len(self) - 16} more"] * (len(self) > 16))
-        return notebook_html(text, lambda: grids_of(self), flat_of(self.source.core)[3])
+        return [partition_grid(self.source, self.axis, self.ranges)]
 
 
 @reports_call

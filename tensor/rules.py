@@ -88,7 +88,9 @@ def checked_rule(rule: dict[str, Any]) -> tuple[str, Any]:
         raise LayoutTypeError(f"{unknown[0]} is not a split rule; the rules are {', '.join(RULES)}")
     given = {name: value for name, value in rule.items() if value is not None}
     if len(given) != 1:
-        raise LayoutError(f"give exactly one rule of {', '.join(RULES)}; got {len(given)}: {', '.join(given) or 'none'}")
+        raise LayoutError(
+            f"give exactly one rule of {', '.join(RULES)}; got {len(given)}: {', '.join(given) or 'none'}"
+        )
     [(name, value)] = given.items()
     if name not in LIST_RULES:
         number = as_integer(value, name, int(name != "chunk_size"))

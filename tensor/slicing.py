@@ -78,7 +78,9 @@ def _take_plain(layout: Layout, key: Any, keepdims: bool) -> tuple[Layout, Any]:
         return shape, stride
 
     narrowed = trusted(*narrow(key, layout._shape, layout._stride))
-    result, offset = slice_core(map_leaves(lambda item: None if isinstance(item, Span) else item, key), narrowed, keepdims)
+    result, offset = slice_core(
+        map_leaves(lambda item: None if isinstance(item, Span) else item, key), narrowed, keepdims
+    )
     return result, sum(offsets, offset)
 
 

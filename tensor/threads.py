@@ -16,6 +16,7 @@ from shapestride.layout.basis import component
 from shapestride.layout.composed import AnyLayout, after_core, as_concrete, as_layout
 from shapestride.layout.coordinates import idx2crd
 from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.display import Drawable
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import modes_of
 from shapestride.layout.locate import locate
@@ -24,6 +25,8 @@ from shapestride.layout.nested import as_integer, as_shape, leaves, outward, pro
 from shapestride.layout.symbols import Sym, ceil_div
 
 if TYPE_CHECKING:
+    from shapestride.layout.draw.grid import Grid
+
     from .storage import Array
 
 
@@ -51,7 +54,7 @@ def make_layout_tv(threads: Layout, values: Layout) -> tuple[tuple[int, ...], La
     return mode_sizes(raked), composition(right_inverse(raked), Layout((flat_of(threads)[3], flat_of(values)[3])))
 
 
-class ThreadPartition:
+class ThreadPartition(Drawable):
     """A tensor's layout cut into block tiles, and each tile dealt out to threads in vectors.
 
     Attributes:
@@ -72,7 +75,9 @@ class ThreadPartition:
         values = _value_layout(vector, order)
         one_pass, tv = make_layout_tv(_thread_layout(threads, self.tile, mode_sizes(values), order), values)
         if len(one_pass) > len(self.tile) or any(whole % part for whole, part in zip(self.tile, one_pass)):
-            raise LayoutError(f"the threads and their vectors cover {text(one_pass)}, which does not divide {text(self.tile)}")
+            raise LayoutError(
+                f"the threads and their vectors cover {text(one_pass)}, which does not divide {text(self.tile)}"
+            )
         first, repeats = zipped_divide(Layout(self.tile), one_pass)
         thread_mode, vector_mode = composition(first, tv)
         self.tv = make_layout(thread_mode, coalesce(make_layout(vector_mode, repeats)))
@@ -119,12 +124,14 @@ class ThreadPartition:
     def __repr__(self) -> str:
         return f"{self.layout} in tiles of {text(self.tile)}, with (thread, value) layout {self.tv}"
 
-    def _repr_html_(self) -> str:
-        from shapestride.layout.draw.picture import notebook_html
+    @property
+    def cell_count(self) -> Any:
+        return prod(self.tile)
 
-        from .pictures import grids_of
+    def grids(self, thread: int | None = None) -> list[Grid]:
+        from .views import block_grid
 
-        return notebook_html(repr(self), lambda: grids_of(self), prod(self.tile))
+        return [block_grid(self.layout, self.tile, self.tv, thread)]
 
 
 def offset_of(layout: AnyLayout, position: list[Any]) -> Any:
@@ -174,5 +181,7 @@ def _thread_layout(threads: Any, tile: tuple[int, ...], vector: tuple[int, ...],
         shape[mode] = gcd(left, tile[mode] // vector[mode] or 1)
         left //= shape[mode]
     if left != 1:
-        raise LayoutError(f"{threads} threads do not divide the {prod(tile) // prod(vector)} vectors of a tile {text(tile)}")
+        raise LayoutError(
+            f"{threads} threads do not divide the {prod(tile) // prod(vector)} vectors of a tile {text(tile)}"
+        )
     return make_ordered_layout(shape, order)

@@ -79,7 +79,9 @@ def run(manifest, *arrays):
             entries.append({"binding": binding["binding"], "resource": resource})
         compiled = pipeline(manifest["shaders"][dispatch["shader"]], dispatch["entry_point"])
         compute_pass.set_pipeline(compiled)
-        compute_pass.set_bind_group(0, device().create_bind_group(layout=compiled.get_bind_group_layout(0), entries=entries))
+        compute_pass.set_bind_group(
+            0, device().create_bind_group(layout=compiled.get_bind_group_layout(0), entries=entries)
+        )
         compute_pass.dispatch_workgroups(*dispatch["workgroups"])
     compute_pass.end()
     device().queue.submit([encoder.finish()])

@@ -1,10 +1,10 @@
 """Random kernels with their inputs and numpy's answers. `draw(n)` gives a number below n."""
 
-import numpy as np
-
 import brute
-import shapestride as ss
+import numpy as np
 from host import DEFAULT_LIMITS, POISON, numpy_split, random_array
+
+import shapestride as ss
 
 DTYPES = ("uint8", "bool", "float16", "int16", "float32", "uint32", "float64")
 SMALL_LIMITS = DEFAULT_LIMITS | {
@@ -56,7 +56,9 @@ def concat_case(draw):
     values.pop(f"n{axis}", None)
     values |= {name: size for name, size in zip(lengths, sizes) if isinstance(name, str)}
     xs = [random_array([*shape[:axis], size, *shape[axis + 1 :]], dtype, seed) for seed, size in enumerate(sizes)]
-    kernel = ss.concat_kernel([[*named[:axis], length, *named[axis + 1 :]] for length in lengths], dtype, axis, **keywords)
+    kernel = ss.concat_kernel(
+        [[*named[:axis], length, *named[axis + 1 :]] for length in lengths], dtype, axis, **keywords
+    )
     return kernel, values, xs, [np.concatenate(xs, axis)]
 
 
@@ -85,7 +87,9 @@ def random_extents(draw):
 def layout_split_case(draw):
     dtype, keywords = options(draw)
     layout = strided_layout(draw, random_extents(draw), False)
-    keywords["limits"] = keywords["limits"] if ss.depth(layout) < 2 and isinstance(layout, ss.Layout) else DEFAULT_LIMITS
+    keywords["limits"] = (
+        keywords["limits"] if ss.depth(layout) < 2 and isinstance(layout, ss.Layout) else DEFAULT_LIMITS
+    )
     axis, rule = draw(len(layout)), {"parts": 1 + draw(3)}
     x = random_array([ss.cosize(layout)], dtype)
     logical = x[positions(layout)].reshape([ss.size(mode) for mode in layout], order="F")

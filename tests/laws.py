@@ -1,8 +1,9 @@
 """Each operation's law as a check against brute force. A check returns False if the library refused."""
 
 import brute
-import shapestride as ss
 from brute import at, injective, offsets, random_layout, random_swizzled, refines, size
+
+import shapestride as ss
 
 
 def attempt(operation, *args, **keywords):
@@ -46,7 +47,10 @@ def check_complement(a, cotarget):
     joined = [value + offset for value in values for offset in image]
     assert len(set(joined)) == len(joined)
     ordered = sorted((stride, extent) for extent, stride in brute.modes(a) if stride and extent > 1)
-    if all(stride > 0 and after % (stride * extent) == 0 for (stride, extent), (after, _) in zip(ordered, ordered[1:] + [(0, 0)])):
+    if all(
+        stride > 0 and after % (stride * extent) == 0
+        for (stride, extent), (after, _) in zip(ordered, ordered[1:] + [(0, 0)])
+    ):
         assert set(joined) >= set(range(ss.size(cotarget)))
     return True
 

@@ -1,12 +1,15 @@
 """Conformance with results of CuTe C++."""
 
 import laws
-import shapestride as ss
 from brute import leaves, offsets, size
+
+import shapestride as ss
 
 
 def decode(value):
-    return ss.parse(value) if isinstance(value, str) else tuple(map(decode, value)) if isinstance(value, list) else value
+    return (
+        ss.parse(value) if isinstance(value, str) else tuple(map(decode, value)) if isinstance(value, list) else value
+    )
 
 
 def run(row):

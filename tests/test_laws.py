@@ -1,13 +1,13 @@
 import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
-import shapestride as ss
 from brute import offsets, random_layout, size
 from conftest import CASES
+from hypothesis import given
+from hypothesis import strategies as st
 from laws import LAWS
+
+import shapestride as ss
 
 
 @pytest.mark.parametrize("law", LAWS)

@@ -7,4 +7,26 @@ from .rules import Rule
 from .simplifier import RULES, Simplifier, common_subexpressions, simplify
 from .symbolic import from_sympy, to_sympy
 
-__all__ = ["RULES", "Binary", "Const", "Expr", "Functor", "Mutator", "Rule", "Simplifier", "Var", "Visitor", "all_of", "common_subexpressions", "evaluate", "from_sympy", "maximum", "minimum", "nodes_of", "simplify", "substitute", "to_code", "to_sympy"]
+__all__ = [
+    "RULES",
+    "Binary",
+    "Const",
+    "Expr",
+    "Functor",
+    "Mutator",
+    "Rule",
+    "Simplifier",
+    "Var",
+    "Visitor",
+    "all_of",
+    "common_subexpressions",
+    "evaluate",
+    "from_sympy",
+    "maximum",
+    "minimum",
+    "nodes_of",
+    "simplify",
+    "substitute",
+    "to_code",
+    "to_sympy",
+]

@@ -67,11 +67,16 @@ def _function(function: Function, language: Language, integer: IntegerType | Non
             roots = [substitute(root, {name: Var(local, parameter.least, parameter.greatest)}) for root in roots]
     definitions, roots = common_subexpressions(roots, fresh)
     printer = Printer(language, integer)
-    lines += [language.let.format(name=v.name, type=type_name, value=printer.number(value).text) for v, value in definitions]
+    lines += [
+        language.let.format(name=v.name, type=type_name, value=printer.number(value).text) for v, value in definitions
+    ]
     values = [(printer.condition if function.boolean else printer.number)(root).text for root in roots]
     if not integer and function.parameters and not function.boolean:  # An array argument must give an array.
         first = function.parameters[0].name
-        values = [f"{first} * 0{f' + {text}' * (text != '0')}" if root.least == root.greatest else text for root, text in zip(roots, values)]
+        values = [
+            f"{first} * 0{f' + {text}' * (text != '0')}" if root.least == root.greatest else text
+            for root, text in zip(roots, values)
+        ]
     declaration, result_type, value = "", language.boolean if function.boolean else type_name, values[0]
     if isinstance(function.result, tuple):
         declaration, result_type, value = _aggregate(function, language, type_name, values)
@@ -92,7 +97,11 @@ def _aggregate(function: Function, language: Language, element: str, values: lis
     if language.unused:
         kind = f"{function.name}_coord"
         cast = f"({kind})" if language.name == "c" else kind
-        return f"typedef struct {{ {element} at[{len(values)}]; }} {kind};\n", kind, f"{cast}{{{{{', '.join(values)}}}}}"
+        return (
+            f"typedef struct {{ {element} at[{len(values)}]; }} {kind};\n",
+            kind,
+            f"{cast}{{{{{', '.join(values)}}}}}",
+        )
 
     def nested(result: Any, texts: Iterator[str]) -> str:
         if not isinstance(result, tuple):

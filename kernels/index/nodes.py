@@ -138,7 +138,9 @@ class Binary(Expr):
 
     def __init__(self, op: str, left: Expr, right: Expr) -> None:
         try:
-            self._least, self._greatest = OPERATORS[op].bounds(left._least, left._greatest, right._least, right._greatest)
+            self._least, self._greatest = OPERATORS[op].bounds(
+                left._least, left._greatest, right._least, right._greatest
+            )
         except (KeyError, AttributeError, TypeError):
             raise wrong_type("a Binary", "an operator and two expressions", (op, left, right)) from None
         self._key = (op, left, right)

@@ -47,7 +47,9 @@ class Printer(Functor[Printed]):
     def visit_const(self, node: Const) -> Printed:
         if self.integer is None:
             return Printed(str(node.value))
-        return Printed(f"{node.value if self.integer.signed else node.value % 2**self.integer.bits}{self.integer.suffix}")
+        return Printed(
+            f"{node.value if self.integer.signed else node.value % 2**self.integer.bits}{self.integer.suffix}"
+        )
 
     def visit_var(self, node: Var) -> Printed:
         return Printed(node.name)
@@ -61,7 +63,9 @@ class Printer(Functor[Printed]):
         a, b = operand(node.left), operand(right)
         if op in self.language.calls:
             bare = self.language.calls[op].count("{0}") == 1
-            return Printed(self.language.calls[op].format(*(x.text if bare or not x.op else f"({x.text})" for x in (a, b))))
+            return Printed(
+                self.language.calls[op].format(*(x.text if bare or not x.op else f"({x.text})" for x in (a, b)))
+            )
         if op in ("<<", ">>") and self.integer and self.integer.signed:
             if not isinstance(right, Const) and self.language.shift_amount != "{value}":
                 b = Printed(self.language.shift_amount.format(value=b.text))

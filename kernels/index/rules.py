@@ -106,7 +106,10 @@ def compare_quotients(node: Binary) -> Expr | None:
     difference = Sum.of(node.left - node.right)
     difference = difference.divided(gcd(*difference.terms.values()) or 1)[0]
     x, y = (
-        Sum({term: sign * scale for term, scale in difference.terms.items() if sign * scale > 0}, max(sign * difference.constant, 0))
+        Sum(
+            {term: sign * scale for term, scale in difference.terms.items() if sign * scale > 0},
+            max(sign * difference.constant, 0),
+        )
         for sign in (1, -1)
     )
     return x.expr() < y.expr()

@@ -126,7 +126,9 @@ class Gather(Atom):
             parts.append(Code("({} << {}u)", element, 8 * self.width * place) if place else element)
             inside = body.simplest(all_of(position >= lead, position < lead + job.size))
             mask = f"{((1 << 8 * self.width) - 1) << 8 * self.width * place:#x}u"
-            masks.append("0u" if inside == Const(0) else mask if inside == TRUE else Code("select(0u, {}, {})", mask, inside))
+            masks.append(
+                "0u" if inside == Const(0) else mask if inside == TRUE else Code("select(0u, {}, {})", mask, inside)
+            )
         value = body.let(joined(" | ", parts))
         slot = body.element(1, target.offset // self.per_word + word)
         if whole:

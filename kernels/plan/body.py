@@ -33,7 +33,10 @@ class Code:
     def text(self, printed: Iterator[str]) -> str:
         """The WGSL, given the text of each of `expressions` in turn."""
         return self.template.format(
-            *(p.text(printed) if isinstance(p, Code) else next(printed) if isinstance(p, Expr) else p for p in self.parts)
+            *(
+                p.text(printed) if isinstance(p, Code) else next(printed) if isinstance(p, Expr) else p
+                for p in self.parts
+            )
         )
 
 

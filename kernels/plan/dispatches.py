@@ -80,7 +80,9 @@ class Plan:
 
     def _pieces(self, job: Job, sizes: Mapping[str, int]) -> Iterator[list[_Pass]]:
         """The passes of each piece that `job` must be cut into."""
-        for piece in cut(job, lambda part: self._launchable(part) and self._bindable(part, sizes), outermost, self.limits):
+        for piece in cut(
+            job, lambda part: self._launchable(part) and self._bindable(part, sizes), outermost, self.limits
+        ):
             windows = windows_of(piece, sizes, self.limits)
             ports = tuple(port.seen_from(window.offset // job.atom.width) for port, window in zip(piece.ports, windows))
             yield [_Pass(each, windows) for each in job.atom.passes(piece._replace(ports=ports))]
@@ -121,7 +123,9 @@ class DynamicPlan(Plan):
         position = 0
         for symbolic in self._jobs:
             job = symbolic.map_numbers(lambda number: evaluate(number, values.__getitem__))
-            job = job._replace(ports=tuple(port._replace(buffer=names.get(port.buffer, port.buffer)) for port in job.ports))
+            job = job._replace(
+                ports=tuple(port._replace(buffer=names.get(port.buffer, port.buffer)) for port in job.ports)
+            )
             for passes in self._pieces(job, sizes) if job.size else ():
                 yield from self._dispatches(passes, position)
             position += len(job.atom.passes(job))
@@ -145,7 +149,13 @@ class DynamicPlan(Plan):
         for number, port in enumerate(box.ports):
             span = sum((extent - 1) * abs(stride) for extent, stride in zip(box.extents, port.strides))
             room = self.limits.window - self.limits.alignment - 16
-            if not port.is_plain or not isinstance(span, int) or (span + job.atom.reach(number)) * job.atom.width > room:
+            if (
+                not port.is_plain
+                or not isinstance(span, int)
+                or (span + job.atom.reach(number)) * job.atom.width > room
+            ):
                 return False
         slab = job._replace(extents=box.extents + (1,) * (len(job.extents) - modes))
-        return isinstance(box.size, int) and self._launchable(slab.map_numbers(lambda n: n if isinstance(n, int) else 1))
+        return isinstance(box.size, int) and self._launchable(
+            slab.map_numbers(lambda n: n if isinstance(n, int) else 1)
+        )

@@ -81,7 +81,9 @@ class Job(NamedTuple):
 
     def address(self, port: Port, coord: Sequence[Any], within: int = 0) -> Any:
         """The element `within` past the start of the atom at `coord`, counted from the start of the binding."""
-        return port.after.at(offset_of(self.layout(port), list(coord)) + port.offset + within) + port.origin - port.window
+        return (
+            port.after.at(offset_of(self.layout(port), list(coord)) + port.offset + within) + port.origin - port.window
+        )
 
     def restricted(self, mode: int, start: Any, count: Any) -> Job:
         """The part of the job with `count` coordinates from `start` in one mode."""
@@ -109,7 +111,9 @@ class Job(NamedTuple):
         return self.with_modes(extents, steps)
 
     def map_numbers(self, function: Callable[[Any], Any]) -> Job:
-        ports = tuple(p._replace(offset=function(p.offset), strides=tuple(map(function, p.strides))) for p in self.ports)
+        ports = tuple(
+            p._replace(offset=function(p.offset), strides=tuple(map(function, p.strides))) for p in self.ports
+        )
         return Job(self.atom, tuple(map(function, self.extents)), ports)
 
     @property
@@ -154,5 +158,7 @@ def _port(side: Side, layout: AnyLayout, core: Layout, writes: bool) -> Port:
     offset = stages_of(layout)[0][1]
     after = layout.sliced(lambda _: (IDENTITY, -offset))[0]
     if symbols_of(after) or not isinstance(side.offset, int):
-        raise LayoutError(f"the modes of {layout} must cut those of the other layout evenly for all values of the symbols")
+        raise LayoutError(
+            f"the modes of {layout} must cut those of the other layout evenly for all values of the symbols"
+        )
     return Port(side.buffer, writes, offset, core._stride, after, side.offset)

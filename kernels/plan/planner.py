@@ -89,7 +89,9 @@ def _in_blocks(job: Job, schedule: Schedule) -> list[Job]:
         if extent % side:
             edges.append(job.restricted(mode, extent - extent % side, extent % side))
             job = job.restricted(mode, 0, extent - extent % side)
-    tile, rest = job.divided(tuple(block.get(mode, job.extents[mode] if mode < along else 1) for mode in range(len(steps))))
+    tile, rest = job.divided(
+        tuple(block.get(mode, job.extents[mode] if mode < along else 1) for mode in range(len(steps)))
+    )
     strides = [inner.strides + outer.strides for inner, outer in zip(tile.ports, rest.ports)]
     return [job.with_modes(tile.extents + rest.extents, strides).coalesced(), *edges]
 

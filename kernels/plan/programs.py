@@ -52,7 +52,9 @@ def grouped(jobs: Sequence[Job]) -> list[list[int]]:
     groups = []
     for variants in kinds.values():
         separate = list(variants.values())
-        groups += separate if len(separate) <= _MOST_VARIANTS else [[position for group in separate for position in group]]
+        groups += (
+            separate if len(separate) <= _MOST_VARIANTS else [[position for group in separate for position in group]]
+        )
     return groups
 
 

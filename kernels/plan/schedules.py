@@ -105,6 +105,10 @@ class Schedule:
 
 
 SCHEDULES = {
-    "gpu": Schedule(256, most_values=4, most_bytes=192, tile_bytes=256, block=(8, 8), long_run=inf, line_per_lane=False),
-    "cpu": Schedule(64, most_values=16, most_bytes=128, tile_bytes=256, block=(2, 8), long_run=4096, line_per_lane=True),
+    "gpu": Schedule(
+        256, most_values=4, most_bytes=192, tile_bytes=256, block=(8, 8), long_run=inf, line_per_lane=False
+    ),
+    "cpu": Schedule(
+        64, most_values=16, most_bytes=128, tile_bytes=256, block=(2, 16), long_run=4096, line_per_lane=True
+    ),
 }

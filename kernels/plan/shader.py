@@ -57,7 +57,9 @@ def shader_of(program: Program, jobs: Sequence[Job], suffix: str) -> Shader | No
     source = _header(program, jobs)
     for binding, (name, port) in enumerate(zip(names, job.ports)):
         access = "read_write" if port.writes else "read"
-        source.append(f"@group(0) @binding({binding}) var<storage, {access}> {name}: array<{job.atom.element_type(binding)}>;")
+        source.append(
+            f"@group(0) @binding({binding}) var<storage, {access}> {name}: array<{job.atom.element_type(binding)}>;"
+        )
     if fields:
         source.append(f"struct Sizes{suffix} {{ {', '.join(f'{name}: u32' for name in fields)} }}")
         source.append(f"@group(0) @binding({len(names)}) var<uniform> sizes{suffix}: Sizes{suffix};")
@@ -70,7 +72,10 @@ def shader_of(program: Program, jobs: Sequence[Job], suffix: str) -> Shader | No
 def _header(program: Program, jobs: Sequence[Job]) -> list[str]:
     atom = program.job.atom
     thread_values = program.deal.thread_values(atom.grid(jobs[0]))
-    lines = [f"Atom, in {atom.width}-byte elements: {atom.describe()}", f"(invocation, value) to the coordinate of an atom: {thread_values}"]
+    lines = [
+        f"Atom, in {atom.width}-byte elements: {atom.describe()}",
+        f"(invocation, value) to the coordinate of an atom: {thread_values}",
+    ]
     for job in jobs[:_SHOWN]:
         for name, port in zip(port_names(job), job.ports):
             place = f"{text(job.extents)}:{text(port.strides)}"

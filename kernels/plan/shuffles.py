@@ -117,7 +117,9 @@ def byte_map(tiles: Sequence[Tile], width: int) -> dict[tuple[int, int], tuple[i
     return result
 
 
-def shuffled(jobs: Sequence[Job], unit: int, most_bytes: int, most_reach: int, widest_unit: int) -> tuple[Job, list[Job]] | None:
+def shuffled(
+    jobs: Sequence[Job], unit: int, most_bytes: int, most_reach: int, widest_unit: int
+) -> tuple[Job, list[Job]] | None:
     """One job that does all of `jobs` by a Shuffle that stores whole `unit`s, and the jobs for what is left over.
 
     None if there is no such tile of at most `most_bytes`, within `most_reach` bytes of each buffer.
@@ -143,7 +145,11 @@ def shuffled(jobs: Sequence[Job], unit: int, most_bytes: int, most_reach: int, w
         for port in tile.ports:
             if not all(isinstance(stride, int) for stride in port.strides):
                 return None
-            first = port.offset - ports[port.buffer].offset + sum(min(0, (n - 1) * d) for n, d in zip(tile.extents, port.strides))
+            first = (
+                port.offset
+                - ports[port.buffer].offset
+                + sum(min(0, (n - 1) * d) for n, d in zip(tile.extents, port.strides))
+            )
             lowest[port.buffer] = min(first, lowest.get(port.buffer, first))
     grid = parts[0][1]
     widest = []
@@ -188,7 +194,9 @@ def _factors(jobs: Sequence[Job], lane: int) -> list[tuple[int, ...]] | None:
         long_last = mode == rank - 1 and (not isinstance(extents[0], int) or extents[0] > needed)
         if len(set(extents)) == 1 and (long_last or not extents[0] % needed):
             columns.append([needed] * len(jobs))
-        elif all(isinstance(extent, int) for extent in extents) and (mode or _too_short_alone(extents, jobs[0].atom.width)):
+        elif all(isinstance(extent, int) for extent in extents) and (
+            mode or _too_short_alone(extents, jobs[0].atom.width)
+        ):
             columns.append(extents)
         else:
             return None

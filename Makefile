@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+FOLDERS := layout algebra tensor kernels
+VIEW := build/view
+
+.PHONY: demo test lint bench notebooks adapter
+
+demo: adapter
+	$(BIN)/shapestride split --shape 8,512,2304 --dtype float16 --axis -1 --sections 3 --run
+
+test: adapter .venv/with-test
+	@command -v gcc >/dev/null || tools/apt-install "no C compiler was found" gcc libc6-dev
+	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
+		|| command -v google-chrome >/dev/null || tools/apt-install "no Chromium was found" chromium fonts-dejavu-core
+	$(BIN)/pytest
+
+# mypy and import-linter need the folders where they are once installed: inside the package.
+lint: .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf $(VIEW) && mkdir -p $(VIEW)/shapestride
+	ln -s $(abspath $(FOLDERS) $(filter-out %__pycache__,$(wildcard shapestride/*))) $(VIEW)/shapestride/
+	cd $(VIEW) && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p shapestride
+	cd $(VIEW) && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+bench: adapter .venv/with-bench
+	$(PIP) --no-deps nvidia-cutlass
+	$(BIN)/python benchmarks/run.py $(GROUPS)
+
+notebooks: adapter .venv/with-test
+	$(BIN)/python tools/refresh_pictures.py
+
+adapter: .venv/with-gpu
+	@$(BIN)/python -c "import sys, wgpu; sys.exit(not wgpu.gpu.enumerate_adapters_sync())" 2>/dev/null \
+		|| tools/apt-install "no WebGPU adapter was found" mesa-vulkan-drivers libvulkan1
+
+.venv/with-%: pyproject.toml | $(BIN)/python
+	$(PIP) --editable ".[$*]"
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || tools/apt-install "Python cannot make virtual environments" python3-venv
+	$(PYTHON) -m venv .venv

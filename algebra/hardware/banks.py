@@ -1,0 +1,233 @@
+"""What a warp's access costs: bank conflicts in shared memory, and sectors in global memory.
+
+An access is a layout from (thread, value) to element offsets. A thread's values are one vector load or store,
+threads form warps of 32, and any further modes are further instructions.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shapestride.layout.composed import as_concrete
+from shapestride.layout.display import Drawable
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.limits import check_limit
+from shapestride.layout.modes import mode_sizes
+from shapestride.layout.nested import as_integer
+
+if TYPE_CHECKING:
+    from shapestride.layout.draw.grid import Grid
+
+WARP = 32
+_WIDEST = 16  # Bytes in the widest load or store.
+_MAX_POINTS = 2**22
+
+Integers = NDArray[np.int64]
+
+
+class Vectors(NamedTuple):
+    """The first element of each thread's vector, with a row for each instruction."""
+
+    starts: Integers
+    length: int
+    element_bytes: int
+
+    @property
+    def bytes(self) -> int:
+        return self.length * self.element_bytes
+
+    def grouped(self, threads: int) -> Integers:
+        """Byte addresses, with a row for each run of `threads` in a warp. The last thread stands in for absent ones."""
+        addresses = self.starts * self.element_bytes
+        count = addresses.shape[1]
+        runs = [
+            (first, min(first + threads, warp + WARP, count))
+            for warp in range(0, count, WARP)
+            for first in range(warp, min(warp + WARP, count), threads)
+        ]
+        return addresses[
+            :, np.array([np.minimum(np.arange(first, first + threads), stop - 1) for first, stop in runs])
+        ].reshape(-1, threads)
+
+
+def vectors_of(access: Any, element_bytes: Any) -> Vectors:
+    """The vectors of an access, or a refusal that says why the hardware could not load one at once."""
+    layout = as_concrete(access, "the access")
+    width = as_integer(element_bytes, "element_bytes", 1)
+    threads, length = (*mode_sizes(layout), 1, 1)[:2]
+    if not layout.cell_count:
+        raise LayoutError("the access is empty")
+    if length * width > _WIDEST or length * width & (length * width - 1):
+        raise LayoutError(
+            f"a thread's {length} values of {width} bytes are {length * width} bytes, but one load or store is 1, 2, 4, 8 "
+            "or 16; put further instructions in a third mode"
+        )
+    check_limit(layout.cell_count, _MAX_POINTS, "elements in an access")
+    offsets = layout.offsets().reshape(-1, length, threads)
+    check_limit(int(abs(offsets).max()) * width, 2**62, "bytes of address")
+    for fault, wrong in (
+        ("are not contiguous", (np.diff(offsets, axis=1) != 1).any(axis=1)),
+        (f"are not aligned to {length * width} bytes", offsets[:, 0] % length != 0),
+    ):
+        if wrong.any():
+            instruction, thread = np.argwhere(wrong)[0]
+            raise LayoutError(f"the values of thread {thread}, at {offsets[instruction, :, thread].tolist()}, {fault}")
+    return Vectors(offsets[:, 0], length, width)
+
+
+class Banks(NamedTuple):
+    """`number` banks, which take turns by words of `bytes`."""
+
+    number: int
+    bytes: int
+
+    def phase_threads(self, vectors: Vectors) -> int:
+        """The threads that are served together: as many as one word from each bank could satisfy."""
+        return WARP if vectors.bytes <= self.bytes else max(1, min(WARP, self.number * self.bytes // vectors.bytes))
+
+    def words(self, vectors: Vectors) -> Integers:
+        """The words that are touched, by phase, thread and position."""
+        addresses = vectors.grouped(self.phase_threads(vectors))[:, :, None]
+        within = [*range(0, vectors.bytes, self.bytes), vectors.bytes - 1]
+        return (addresses + within[: len(within) - (self.bytes & (self.bytes - 1) == 0)]) // self.bytes
+
+    def depths(self, words: Integers) -> Integers:
+        """For each phase and bank, the number of different words. Threads that want the same word share it."""
+        ordered = np.sort(words.reshape(len(words), -1), axis=1)
+        fresh = np.ones(ordered.shape, bool)
+        fresh[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+        slots = np.arange(len(words))[:, None] * self.number + ordered % self.number
+        return np.bincount(slots[fresh], minlength=len(words) * self.number).reshape(-1, self.number)
+
+
+def as_banks(banks: Any, bank_bytes: Any) -> Banks:
+    result = Banks(as_integer(banks, "banks", 1), as_integer(bank_bytes, "bank_bytes", 1))
+    check_limit(max(result), 1024, "banks, or bytes in one")
+    return result
+
+
+class Conflict(NamedTuple):
+    """`threads` want `ways` different words of one bank in one phase. Phases count through the whole access."""
+
+    phase: int
+    bank: int
+    ways: int
+    threads: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class BankConflicts(Drawable):
+    """`ways` is the worst phase's number of passes, and 1 means no conflict. `passes` adds up all `phases`."""
+
+    ways: int
+    phases: int
+    passes: int
+    conflicts: tuple[Conflict, ...] = field(repr=False)
+    _words: Integers = field(repr=False, compare=False)
+    _threads: Integers = field(repr=False, compare=False)
+    _banks: int = field(repr=False, compare=False)
+
+    def __str__(self) -> str:
+        lines = [
+            f"{f'{self.ways}-way conflict' if self.ways > 1 else 'no conflicts'}: {self.passes} passes for {self.phases} phase{'s' * (self.phases > 1)}"
+        ]
+        banks: dict[tuple[int, tuple[int, ...]], list[int]] = {}
+        for conflict in self.conflicts:
+            banks.setdefault((conflict.phase, conflict.threads), []).append(conflict.bank)
+        for (phase, threads), shared in list(banks.items())[:8]:
+            lines.append(
+                f"  phase {phase}: threads {_listed(threads)} collide on bank{'s' * (len(shared) > 1)} {_listed(shared)}"
+            )
+        return "\n".join(lines + [f"  and {len(banks) - 8} more"] * (len(banks) > 8))
+
+    def grids(self) -> list[Grid]:
+        """The worst phase and its neighbours, with a column for each bank and a row for each pass."""
+        from shapestride.layout.draw.cells import grouped
+        from shapestride.layout.draw.grid import Grid
+
+        worst = next((conflict.phase for conflict in self.conflicts if conflict.ways == self.ways), 0)
+        phases = range(self.phases)[worst : worst + (1 if self.ways > 2 else 4)]
+        users: list[list[int]] = []
+        for phase in phases:
+            words = self._words[phase]
+            for bank in range(self._banks):
+                wanted = np.unique(words[words % self._banks == bank])
+                users += [self._threads[phase][(words == word).any(axis=1)].tolist() for word in wanted]
+                users += [[]] * (self.ways - len(wanted))
+        labels = [f"T{_listed(threads)}" if threads else "" for threads in users]
+        shown = f"phase {phases[0]}" if len(phases) == 1 else f"phases {phases[0]} to {phases[-1]}"
+        shape = (self.ways, self._banks, len(phases))[: 2 + (len(phases) > 1)]
+        grid = Grid(f"{str(self).splitlines()[0]}; {shown}", shape, labels, (), [label or "idle" for label in labels])
+        colored = grouped(grid, [min(threads, default=None) for threads in users], "T")
+        return [replace(colored, details=grid.details, tags=(), names=("passes", "banks", phases[0]))]
+
+
+def _listed(values: Any) -> str:
+    from shapestride.layout.draw.cells import numbers
+
+    return numbers(values)
+
+
+@reports_call
+def bank_conflicts(access: Any, element_bytes: int, *, banks: int = 32, bank_bytes: int = 4) -> BankConflicts:
+    """How many passes shared memory needs for an access, and which threads collide on which bank.
+
+    Threads that read one word share it. A wide access is served in phases, of 16 threads for 8 bytes and 8 for
+    16 bytes, and only threads in one phase can conflict.
+
+    >>> rows = Layout((32, 8), (64, 1))
+    >>> bank_conflicts(rows, 2).ways, bank_conflicts(composition(Swizzle(3, 3, 3), rows), 2).ways
+    (8, 1)
+    """
+    memory, vectors = as_banks(banks, bank_bytes), vectors_of(access, element_bytes)
+    words = memory.words(vectors)
+    depths = memory.depths(words)
+    numbering = np.broadcast_to(np.arange(vectors.starts.shape[1]), vectors.starts.shape)
+    threads = Vectors(numbering, 1, 1).grouped(memory.phase_threads(vectors))
+    conflicts = []
+    for phase in np.flatnonzero(depths.max(axis=1) > 1).tolist():
+        users: dict[int, set[int]] = {}
+        for thread, touched in zip(threads[phase].tolist(), (words[phase] % memory.number).tolist()):
+            for bank in touched:
+                users.setdefault(bank, set()).add(thread)
+        ways = depths[phase].tolist()
+        conflicts += [
+            Conflict(phase, bank, ways[bank], tuple(sorted(users[bank]))) for bank in sorted(users) if ways[bank] > 1
+        ]
+    passes = depths.max(axis=1)
+    return BankConflicts(
+        int(passes.max()), len(passes), int(passes.sum()), tuple(conflicts), words, threads, memory.number
+    )
+
+
+class Coalescing(NamedTuple):
+    """The `sectors` that an access touches, summed over its warps, and the `fewest` that could hold its bytes."""
+
+    sectors: int
+    fewest: int
+
+    @property
+    def efficiency(self) -> float:
+        return self.fewest / self.sectors
+
+
+@reports_call
+def coalescing(access: Any, element_bytes: int, *, sector_bytes: int = 32) -> Coalescing:
+    """How well an access to global memory coalesces. Offset 0 is taken to start a sector.
+
+    >>> coalescing(Layout(32, 1), 4), coalescing(Layout(32, 8), 4)
+    (Coalescing(sectors=4, fewest=4), Coalescing(sectors=32, fewest=4))
+    """
+    vectors, sector = vectors_of(access, element_bytes), as_integer(sector_bytes, "sector_bytes", 1)
+    check_limit(sector, 2**30, "bytes in a sector")
+    addresses = vectors.grouped(WARP)
+
+    def distinct(values: Integers) -> Integers:
+        return 1 + np.count_nonzero(np.diff(np.sort(values.reshape(len(values), -1), axis=1), axis=1), axis=1)
+
+    touched = (addresses[:, :, None] + [*range(0, vectors.bytes, sector), vectors.bytes - 1]) // sector
+    return Coalescing(int(distinct(touched).sum()), int((-(-distinct(addresses) * vectors.bytes // sector)).sum()))

@@ -1,0 +1,134 @@
+"""Power-of-two layouts as matrices over GF(2), the form of Triton's linear layouts.
+
+index bit   0   1   2   3          Sw<2,0,2> o 0 o (4,4):(4,1)
+offset      5  10   1   2          index 0b0110 has offset 10 ^ 1 = 11
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_concrete
+from shapestride.layout.coordinates import idx2crd
+from shapestride.layout.core import Layout
+from shapestride.layout.errors import LayoutError, reports_call, wrong_type
+from shapestride.layout.limits import check_limit
+from shapestride.layout.modes import make_layout, mode_sizes
+from shapestride.layout.nested import as_integer
+from shapestride.layout.swizzle import Swizzle, log2
+
+from ..merging import coalesce
+from ..predicates import is_bit_linear
+
+_MAX_BITS = 128
+
+
+@dataclass(frozen=True)
+class BitMatrix:
+    """`bases[mode][bit]` is the offset of that bit of that mode. The offset of a coordinate is the XOR over its bits."""
+
+    bases: tuple[tuple[int, ...], ...]
+
+    @property
+    def rows(self) -> list[list[int]]:
+        """The matrix of zeros and ones, with a row for each bit of the offset and a column for each of the index."""
+        columns = [basis for mode in self.bases for basis in mode]
+        return [[column >> bit & 1 for column in columns] for bit in range(max(columns, default=0).bit_length())]
+
+    def coordinates(self, shape: Any) -> list[list[list[int]]]:
+        """The bases as Triton lists them: as coordinates, where offsets are column-major indices in `shape`."""
+        sizes = _power_shape(shape)
+        return [[list(idx2crd(basis, sizes)) for basis in mode] for mode in self.bases]
+
+
+def _power_shape(shape: Any) -> tuple[int, ...]:
+    return tuple(1 << log2(size, "each extent") for size in mode_sizes(Layout(shape)))
+
+
+@reports_call
+def to_bit_matrix(layout: AnyLayout | Swizzle) -> BitMatrix:
+    """The bit matrix of a layout or a swizzle. One whose modes add with a carry has none, and is refused.
+
+    >>> to_bit_matrix(composition(Swizzle(2, 0, 2), Layout((4, 4), (4, 1))))
+    BitMatrix(bases=((5, 10), (1, 2)))
+    """
+    if isinstance(layout, Swizzle):
+        layout = ComposedLayout(layout, 0, Layout(1 << (layout.source | layout.target).bit_length()))
+    counts = [log2(size, "the size of each mode") for size in mode_sizes(as_concrete(layout))]
+    if not is_bit_linear(layout):
+        raise LayoutError(
+            "the offsets are not XORs of the index bits' offsets: strides share a bit or are negative, or an offset is added"
+        )
+    offsets = (layout.at(1 << bit) for bit in range(sum(counts)))
+    return BitMatrix(tuple(tuple(next(offsets) for _ in range(count)) for count in counts))
+
+
+@reports_call
+def from_bit_matrix(matrix: Any, shape: Any = None) -> AnyLayout:
+    """The layout, under as many swizzles as it takes, of a BitMatrix or of its bases, as a list or dict by mode.
+
+    With `shape`, each basis is a coordinate in it, as in Triton.
+
+    >>> from_bit_matrix([[5, 10], [1, 2]])
+    Sw<2,0,2> o 0 o (4,4):(4,1)
+    """
+    modes = (
+        matrix.bases
+        if isinstance(matrix, BitMatrix)
+        else list(matrix.values())
+        if isinstance(matrix, Mapping)
+        else matrix
+    )
+    if not isinstance(modes, (list, tuple)) or not all(isinstance(mode, (list, tuple)) for mode in modes):
+        raise wrong_type("the matrix", "a BitMatrix, or a list of bases for each mode", matrix)
+    index = Layout(_power_shape(shape)) if shape is not None else lambda basis: basis
+    columns = [as_integer(index(basis), "each basis", 0) for mode in modes for basis in mode]
+    width = max(columns, default=0).bit_length()
+    check_limit(max(width, len(columns)), _MAX_BITS, "bits in a bit matrix")
+    swizzles = _untangle(columns, width)
+    strides = iter(columns)
+    layout: AnyLayout = make_layout(
+        *(coalesce(Layout((2,) * len(mode), [next(strides) for _ in mode])) for mode in modes)
+    )
+    for swizzle in reversed(swizzles):
+        layout = ComposedLayout(swizzle, 0, layout)
+    return (
+        layout if max(columns, default=0) >> width == 0 else ComposedLayout(Layout((1 << width, 1), (1, 0)), 0, layout)
+    )
+
+
+def _untangle(columns: list[int], width: int) -> list[Swizzle]:
+    """Gaussian elimination, until no two columns share a bit. Each step is a swizzle, and so its own inverse.
+
+    A column that depends on others is first given a bit of its own above `width`, which the caller drops again.
+    """
+    swizzles: list[Swizzle] = []
+    pivots = 0
+    for position in sorted(
+        range(len(columns)), key=lambda position: (columns[position].bit_count(), columns[position])
+    ):
+        if sum(columns) == reduce(or_, columns):
+            break
+        if columns[position] and not columns[position] & ~pivots:
+            columns[position] |= 1 << max(width, pivots.bit_length())
+        source = (columns[position] & ~pivots).bit_length() - 1
+        for target in range(columns[position].bit_length()):
+            if target != source and columns[position] >> target & 1:
+                step = Swizzle(1, min(source, target), source - target)
+                columns[:] = map(step.at, columns)
+                last = swizzles[-1] if swizzles else None
+                if (
+                    last
+                    and last.shift == step.shift
+                    and last.base + last.bits == step.base
+                    and last.bits < abs(last.shift)
+                ):
+                    swizzles[-1] = Swizzle(last.bits + 1, last.base, last.shift)
+                else:
+                    swizzles.append(step)
+        pivots |= columns[position]
+    return swizzles

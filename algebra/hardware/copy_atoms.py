@@ -1,0 +1,109 @@
+"""ldmatrix and stmatrix, and the shared-memory tiles that wgmma and tcgen05 read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from shapestride.layout.composed import AnyLayout, ComposedLayout
+from shapestride.layout.core import Layout
+from shapestride.layout.display import Drawable
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.extent import cosize
+from shapestride.layout.flat import unzip
+from shapestride.layout.modes import make_layout
+from shapestride.layout.swizzle import Swizzle, log2
+
+from ..compose import composition
+from ..recast import upcast
+from .names import TYPE_BITS, look_up
+
+if TYPE_CHECKING:
+    from shapestride.layout.draw.grid import Grid
+
+# For each name: whether it loads, whether it transposes, and its number of 8 x 8 matrices of 16 bits.
+COPY_ATOMS = {
+    f"{arch}_{f'U16x{2 * count}' if order == 'T' else f'U32x{count}'}_{op}_{order}": (op == "LDSM", order == "T", count)
+    for arch, op in (("SM75", "LDSM"), ("SM90", "STSM"))
+    for order in "NT"
+    for count in (1, 2, 4)
+}
+# For each name: whether K is the contiguous mode, and the bits of its swizzle.
+SMEM_ATOMS = {
+    f"Layout_{major}_{kind}_Atom": (major == "K", bits)
+    for major in ("K", "MN")
+    for bits, kind in enumerate(("INTER", "SW32", "SW64", "SW128"))
+}
+
+
+@dataclass(frozen=True)
+class CopyAtom(Drawable):
+    """`src` and `dst` map (thread, value) to an element of the matrices, row after row. The `_bits` forms count bits.
+
+    `ref_bits` is the side that is in registers.
+    """
+
+    name: str
+    thr_id: Layout
+    src: Layout
+    dst: Layout
+    src_bits: Layout
+    dst_bits: Layout
+    ref_bits: Layout
+
+    def grids(self, thread: int | None = None) -> list[Grid]:
+        from shapestride.layout.draw.cells import layout_grid, owned
+
+        columns = 128 * cosize(self.src) // cosize(self.src_bits)
+        rows = cosize(self.src) // columns
+        tile, index_of = Layout((rows, columns), (columns, 1)), Layout((columns, rows), (rows, 1))
+        return [
+            replace(owned(layout_grid(tile), composition(index_of, tv), thread), caption=f"{side}\n{tv}")
+            for side, tv in (("source", self.src), ("destination", self.dst))
+        ]
+
+
+@reports_call
+def copy_atom(name: str, element_bytes: int = 2) -> CopyAtom:
+    """The ldmatrix or stmatrix instruction that CuTe calls `name`.
+
+    >>> copy_atom("SM75_U32x4_LDSM_N").dst
+    (32,(2,4)):(2,(1,64))
+    """
+    loads, transposes, count = COPY_ATOMS[look_up(name, COPY_ATOMS, "a copy atom")[0]]
+    bits = 8 << log2(element_bytes, "element_bytes")
+    if bits > (16 if transposes else 32):
+        raise LayoutError(f"this atom moves units of {2 if transposes else 4} bytes, which would break up the elements")
+    rows = Layout((8 * count, 4 // count), (128, 0)) if count < 4 else Layout(32, 128)
+    in_memory = make_layout(rows, Layout(128))
+    threads, values = (Layout((4, 8), (256, 16)), [(16, 1), (2, 128)]) if transposes else (Layout(32, 32), [(32, 1)])
+    in_registers = make_layout(threads, Layout(*unzip(values + [(count, 1024)] * (count > 1))))
+    src, dst = (in_memory, in_registers) if loads else (in_registers, in_memory)
+    return CopyAtom(name, Layout(32), upcast(src, bits), upcast(dst, bits), src, dst, in_registers)
+
+
+@reports_call
+def smem_atom(name: str, element_bytes: int | None = None) -> AnyLayout:
+    """CuTe's shared-memory atom `name`, with its swizzle on element offsets.
+
+    The element is 2 bytes unless `element_bytes` or a template argument says otherwise.
+
+    >>> smem_atom("GMMA::Layout_K_SW128_Atom<half_t>")
+    Sw<3,3,3> o 0 o (8,64):(64,1)
+    """
+    base, arguments = look_up(name, SMEM_ATOMS, "a shared-memory atom")
+    sizes = {TYPE_BITS[look_up(argument, TYPE_BITS, "an element type")[0]] for argument in arguments}
+    sizes |= {8 << log2(element_bytes, "element_bytes")} if element_bytes is not None else set()
+    bits = min(sizes, default=16)
+    if len(sizes) > 1 or 128 % bits:
+        raise LayoutError(
+            f"the element needs one size that divides 128 bits, not {' and '.join(map(str, sorted(sizes)))}"
+        )
+    k_major, swizzled = SMEM_ATOMS[base]
+    row = (128 << swizzled) // bits
+    layout = Layout((8, row), (row, 1)) if k_major else Layout((row, 8), (1, row))
+    return (
+        ComposedLayout(Swizzle(swizzled, log2(128 // bits, "the elements in 16 bytes"), 3), 0, layout)
+        if swizzled
+        else layout
+    )

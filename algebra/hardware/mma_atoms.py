@@ -1,0 +1,221 @@
+"""NVIDIA's dense MMA instructions from SM70 to SM120, each family generated from its parameters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from shapestride.layout.core import Layout
+from shapestride.layout.display import Drawable
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.flat import unzip
+
+from .names import TYPE_BITS, look_up
+
+if TYPE_CHECKING:
+    from shapestride.layout.draw.grid import Grid
+
+Shape = tuple[int, int, int]
+Parts = tuple[Shape, Layout, Layout, Layout, Layout]
+
+OPERAND_MODES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}
+
+
+@dataclass(frozen=True)
+class Fragments(Drawable):
+    """`a`, `b` and `c` map (thread, value) to a column-major index in the (M,K), (N,K) and (M,N) tiles."""
+
+    name: str
+    shape_mnk: Shape
+    a: Layout
+    b: Layout
+    c: Layout
+
+    def tile(self, operand: str) -> tuple[int, ...]:
+        """The shape of the tile of "a", "b" or "c"."""
+        return tuple(self.shape_mnk[mode] for mode in OPERAND_MODES[operand])
+
+    @property
+    def cell_count(self) -> Any:
+        m, n, k = self.shape_mnk
+        return m * k + n * k + m * n
+
+    def grids(self, thread: int | None = None) -> list[Grid]:
+        from shapestride.layout.draw.cells import layout_grid, owned
+
+        grids = []
+        for operand, modes in OPERAND_MODES.items():
+            grid = owned(layout_grid(Layout(self.tile(operand))), layout := getattr(self, operand), thread)
+            rows, columns = ("MNK"[mode] for mode in modes)
+            grids.append(replace(grid, caption=f"{operand.upper()} ({rows} down, {columns} across)\n{layout}"))
+        return grids
+
+
+@dataclass(frozen=True)
+class MmaAtom(Fragments):
+    """One instruction. `thr_id` maps its threads to lanes or, on SM100, to CTAs."""
+
+    thr_id: Layout
+
+
+def _registers(rows: int, columns: int, pack: int, warps: int = 1, keep_unit: bool = False) -> Layout:
+    """The fragment that mma.sync and wgmma share: each quad of lanes holds `4 * pack` columns of one row.
+
+    A lane's values are `pack` neighbours in a row, then the same eight rows down, then further columns.
+    """
+    threads = [(4, pack * rows), (8, 1)] + [(warps, 16)] * (warps > 1)
+    values = [(pack, rows), (rows // warps // 8, 8), (columns // (4 * pack), 4 * pack * rows)]
+    shape, stride = unzip([mode for mode in values if mode[0] > 1 or keep_unit])
+    if pack == 8 and not isinstance(shape, tuple):  # CuTe's spelling, for 4-bit types alone.
+        shape, stride = (shape,), (stride,)
+    thread_shape, thread_stride = unzip(threads)
+    return Layout((thread_shape, shape), (thread_stride, stride))
+
+
+def _shared(threads: int, rows: int, columns: int) -> Layout:
+    """An operand in shared memory, which every thread sees whole."""
+    return Layout((threads, (rows, columns)), (0, (1, rows)))
+
+
+def _volta(majors: str, wide: bool, _: list[str]) -> Parts:
+    by_row, by_column = Layout((8, 4), (1, 8)), Layout(((4, 2), 4), ((8, 4), 1))
+    c = Layout(((2, 2, 2), (2, 2, 2)), ((1, 16, 4), (8, 2, 32))) if wide else Layout((8, 8), (1, 8))
+    a, b = (by_row if major == natural else by_column for major, natural in zip(majors, "TN"))
+    return (8, 8, 4), a, b, c, Layout((4, 2), (1, 16))
+
+
+def _warp(m: int, k: int, bits: int, _: list[str]) -> Parts:
+    pack = max(32 // bits, 1)
+    return (m, 8, k), _registers(m, k, pack), _registers(8, k, pack), _registers(m, 8, 2), Layout(32)
+
+
+def _warpgroup(n: int, bits: int, a_in_registers: bool, arguments: list[str]) -> Parts:
+    _check_flags(arguments)
+    k = 256 // bits
+    a = _registers(64, k, 32 // bits, warps=4) if a_in_registers else _shared(128, 64, k)
+    return (64, n, k), a, _shared(128, n, k), _registers(64, n, 2, warps=4, keep_unit=True), Layout(128)
+
+
+def _tensor_memory(kind: str, ctas: int, a_in_tmem: bool, arguments: list[str]) -> Parts:
+    types = 4 if kind.startswith("MX") else 3
+    m, n = _template(arguments, types, 2, "its types, then M and N")
+    _check_flags([argument for argument in arguments[types + 2 :] if not argument.isdecimal()])
+    inputs = {"TF32": [32], "F16BF16": [16], "S8": [8], "MXF4": [4]}.get(kind, [4, 6, 8])
+    if any(TYPE_BITS[name] not in inputs for name in arguments[:2]):
+        raise LayoutError(f"{kind} does not multiply {arguments[0]} by {arguments[1]}")
+    coarse = kind == "S8" or (a_in_tmem and m > 64)
+    step = 8 * ctas * (1 + coarse)
+    if m not in (64 * ctas, 128 * ctas) or not (0 < n <= 256 and (n % step == 0 or (kind, n, ctas) == ("S8", 8, 1))):
+        raise LayoutError(
+            f"M must be {64 * ctas} or {128 * ctas}, and N a multiple of {step} up to 256; got {m} and {n}"
+        )
+    k = 32 if len(inputs) > 1 else 256 // inputs[0]
+
+    def halved(rows: int, columns: int) -> Layout:
+        return Layout((ctas, (rows // ctas, columns)), (rows // 2 * (ctas - 1), (1, rows)))
+
+    return (m, n, k), halved(m, k), halved(n, k), halved(m, n), Layout(ctas)
+
+
+def _blackwell_warp(k: int, scaled: bool, arguments: list[str]) -> Parts:
+    if arguments:
+        _template(arguments, 3 + scaled, int(scaled), "its types" + ", then the scale's vector size" * scaled)
+        if any(TYPE_BITS[name] > 256 // k for name in arguments[:2]):
+            raise LayoutError(f"with K = {k} the inputs have at most {256 // k} bits")
+    return _warp(16, k, 256 // k, [])
+
+
+def _template(arguments: list[str], types: int, numbers: int, wanted: str) -> list[int]:
+    sizes = [argument.lstrip("_") for argument in arguments[types : types + numbers]]
+    if len(arguments) < types + numbers or not all(size.isdecimal() for size in sizes):
+        raise LayoutError(f"this atom takes template arguments: {wanted}")
+    for name in arguments[:types]:
+        look_up(name, TYPE_BITS, "an element type")
+    return [int(size) for size in sizes]
+
+
+def _check_flags(arguments: list[str]) -> None:
+    """These arguments choose how operands are read, and leave the layouts alone."""
+    for argument in arguments:
+        if not re.fullmatch("Major::(K|MN)|ScaleIn::(One|Neg)|Saturate::(True|False)", argument):
+            raise LayoutError(f"{argument!r} is not a Major, ScaleIn or Saturate argument")
+
+
+_EIGHT_BIT_INTEGERS = [a + b for a, b in product(("S8", "U8"), repeat=2)]
+_EIGHT_BIT_FLOATS = [a + b for a, b in product(("E4M3", "E5M2"), repeat=2)]
+_SATURATE = ("", "_SATURATE")
+# For mma.sync: the architecture, each (M, K), the types as named, the bits of an input, and the suffixes.
+_WARP_FAMILIES: list[tuple[int, list[tuple[int, int]], list[str], int, tuple[str, ...]]] = [
+    (75, [(16, 8)], ["F32F16F16F32"], 16, ("",)),
+    (75, [(8, 16)], ["S32S8S8S32"], 8, ("",)),
+    (80, [(16, 8), (16, 16)], ["F16F16F16F16", "F32F16F16F32", "F32BF16BF16F32"], 16, ("",)),
+    (80, [(16, 4), (16, 8)], ["F32TF32TF32F32"], 32, ("",)),
+    (80, [(8, 4)], ["F64F64F64F64", "C64C64C64C64", "GC64C64C64GC64"], 64, ("",)),
+    (80, [(8, 16), (16, 16), (16, 32)], [f"S32{pair}S32" for pair in _EIGHT_BIT_INTEGERS], 8, _SATURATE),
+    (
+        80,
+        [(8, 32), (16, 32), (16, 64)],
+        [f"S32{pair.replace('8', '4')}S32" for pair in _EIGHT_BIT_INTEGERS],
+        4,
+        _SATURATE,
+    ),
+    (80, [(8, 128), (16, 128), (16, 256)], ["S32U1U1S32"], 1, ("_XORPOPC", "_ANDPOPC")),
+    (89, [(16, 32)], [f"{sums}{pair}{sums}" for sums in ("F32", "F16") for pair in _EIGHT_BIT_FLOATS], 8, ("",)),
+    (90, [(16, 4), (16, 8), (16, 16)], ["F64F64F64F64", "C64C64C64C64"], 64, ("",)),
+]
+# For wgmma: the types as named, the bits of an input, and the suffixes.
+_WARPGROUP_FAMILIES = [
+    (["F16F16F16", "F32F16F16", "F32BF16BF16"], 16, ("",)),
+    (["F32TF32TF32"], 32, ("_TN",)),
+    ([f"S32{pair}" for pair in _EIGHT_BIT_INTEGERS], 8, ("_TN", "_TN_SATURATE")),
+    ([sums + pair for sums in ("F16", "F32") for pair in _EIGHT_BIT_FLOATS], 8, ("_TN",)),
+]
+
+
+def _generate() -> Iterator[tuple[str, Callable[[list[str]], Parts]]]:
+    for sums, majors in product(("F16", "F32"), ("TN", "NT", "NN", "TT")):
+        yield f"SM70_8x8x4_{sums}F16F16{sums}_{majors}", partial(_volta, majors, sums == "F32")
+    for arch, shapes, all_types, bits, suffixes in _WARP_FAMILIES:
+        for (m, k), types, suffix in product(shapes, all_types, suffixes):
+            yield f"SM{arch}_{m}x8x{k}_{types}_TN{suffix}", partial(_warp, m, k, bits)
+    for all_types, bits, suffixes in _WARPGROUP_FAMILIES:
+        for n, types, source, suffix in product(range(8, 257, 8), all_types, ("SS", "RS"), suffixes):
+            if not (types.startswith("S32") and n > 32 and n % 16):
+                yield (
+                    f"SM90_64x{n}x{256 // bits}_{types}_{source}{suffix}",
+                    partial(_warpgroup, n, bits, source == "RS"),
+                )
+    for kind, ctas, source in product(("F16BF16", "TF32", "S8", "F8F6F4", "MXF8F6F4", "MXF4"), (1, 2), ("SS", "TS")):
+        for suffix in ("", "_SCALED")[: 1 + (kind == "F16BF16")] if source == "SS" or "MX" not in kind else ():
+            yield (
+                f"SM100_MMA_{kind}{'_2x1SM' * (ctas - 1)}_{source}{suffix}",
+                partial(_tensor_memory, kind, ctas, source == "TS"),
+            )
+    for k, scaled in ((32, False), (32, True), (64, True)):
+        yield f"SM120_16x8x{k}_TN{'_VS' * scaled}", partial(_blackwell_warp, k, scaled)
+
+
+@cache
+def _builders() -> dict[str, Callable[[list[str]], Parts]]:
+    return dict(_generate())
+
+
+def mma_atom_names() -> list[str]:
+    """Every name that `mma_atom` knows, without template arguments."""
+    return list(_builders())
+
+
+@reports_call
+def mma_atom(name: str) -> MmaAtom:
+    """The MMA instruction that CuTe calls `name`, template arguments included.
+
+    >>> atom = mma_atom("SM80_16x8x16_F32F16F16F32_TN")
+    >>> atom.shape_mnk, atom.c
+    ((16, 8, 16), ((4,8),(2,2)):((32,1),(16,8)))
+    """
+    base, arguments = look_up(name, _builders(), "an MMA atom")
+    return MmaAtom(name, *_builders()[base](arguments))

@@ -1,0 +1,93 @@
+"""Searching for the swizzle, or else the row padding, that rids a set of accesses of bank conflicts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from shapestride.layout.core import BaseLayout, flat_of
+from shapestride.layout.errors import LayoutError, reports_call, wrong_type
+from shapestride.layout.flat import modes_of
+from shapestride.layout.nested import as_integer
+from shapestride.layout.swizzle import Swizzle
+
+from .banks import Banks, Integers, as_banks, vectors_of
+
+
+class NoSwizzleError(LayoutError):
+    """No swizzle cures every access.
+
+    `best` leaves `ways`-way conflicts. `padding` elements after every `row` cure them all, or both are None.
+    """
+
+    best: Swizzle
+    ways: int
+    row: int | None
+    padding: int | None
+
+
+@reports_call
+def find_swizzle(
+    accesses: Any, element_bytes: int, *, row: int | None = None, banks: int = 32, bank_bytes: int = 4
+) -> Swizzle:
+    """The simplest swizzle of element offsets that keeps every vector whole and leaves no access a bank conflict.
+
+    Simplest means fewest bits, then the least shift; `Sw<0,0,0>` means that none is needed. If there is none, a
+    NoSwizzleError gives the best one and the least padding of a `row`, which by default is read off the strides.
+
+    >>> find_swizzle([Layout((32, 8), (8, 1)), Layout((32, 8), (64, 1))], 2)
+    Sw<3,3,3>
+    """
+    accesses = [accesses] if isinstance(accesses, BaseLayout) else accesses
+    if not isinstance(accesses, (list, tuple)) or not accesses:
+        raise wrong_type("the accesses", "a list of one or more layouts", accesses)
+    memory = as_banks(banks, bank_bytes)
+    all_vectors = [vectors_of(access, element_bytes) for access in accesses]
+    length = max(vectors.length for vectors in all_vectors)
+
+    def cost(move: Callable[[Integers], Integers]) -> tuple[int, int]:
+        """The worst number of ways, then the passes in all, once `move` has been applied to the offsets."""
+        passes = [memory.depths(memory.words(v._replace(starts=move(v.starts)))).max(axis=1) for v in all_vectors]
+        return max(int(each.max()) for each in passes), sum(int(each.sum()) for each in passes)
+
+    tried = {}
+    highest = max(int(abs(vectors.starts).max()) for vectors in all_vectors)
+    for swizzle in _candidates(length, highest, memory, all_vectors[0].element_bytes):
+        tried[swizzle] = cost(swizzle.at)
+        if tried[swizzle][0] == 1:
+            return swizzle
+    best = min(tried, key=tried.__getitem__)
+    strides = {abs(stride) for access in accesses for _, stride in modes_of(flat_of(access.core))}
+    rows = [as_integer(row, "the row", 1)] if row is not None else sorted(n for n in strides if n > length)
+    cures = (
+        (pitch, padding)
+        for padding in range(length, memory.number * memory.bytes // all_vectors[0].element_bytes + 1, length)
+        for pitch in rows
+        if pitch % length == 0 and pitch <= highest and cost(lambda starts: starts + starts // pitch * padding)[0] == 1  # noqa: B023
+    )
+    pitch, padding = next(cures, (None, None))
+    advice = (
+        f"padding each row of {pitch} by {padding} elements cures them"
+        if padding
+        else "no row padding cures them either"
+    )
+    error = NoSwizzleError(
+        f"no swizzle removes every conflict: the best, {best}, leaves {tried[best][0]}-way ones; {advice}"
+    )
+    error.best, error.ways, error.row, error.padding = best, tried[best][0], pitch, padding
+    raise error
+
+
+def _candidates(length: int, highest: int, memory: Banks, element_bytes: int) -> Iterator[Swizzle]:
+    """Every swizzle that can matter, simplest first.
+
+    Flipping a bit above those that choose the bank changes no bank, so shifts are positive and targets low.
+    """
+    yield Swizzle(0, 0, 0)
+    lowest, top = length.bit_length() - 1, highest.bit_length()
+    line = max(memory.number * memory.bytes // element_bytes, 1)
+    bank_bits = line.bit_length() - 1 if not line & (line - 1) else top
+    for bits in range(1, bank_bits - lowest + 1):
+        for shift in range(bits, top):
+            for base in range(lowest, min(bank_bits, top - shift) - bits + 1):
+                yield Swizzle(bits, base, shift)

@@ -1,0 +1,107 @@
+"""Picture: grids that can be shown in a notebook or saved."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from html import escape
+from math import sqrt
+from pathlib import Path
+from typing import Any
+
+from ..errors import LayoutError, wrong_type
+from ..files import write_whole
+from .grid import Grid
+from .scene import Scene, scene_of
+from .svg import render_svg
+from .text import render_text
+from .tikz import render_tikz
+
+_NOTEBOOK_CELLS = 2**13
+_PNG_PIXELS = 2**25
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(words: str) -> str:
+    """`words` with a space for each character that XML or a terminal could not hold as text."""
+    return _UNPRINTABLE.sub(" ", words)
+
+
+class Picture:
+    """What `draw` returns. Each format is rendered when it is first asked for."""
+
+    def __init__(self, grids: Sequence[Grid], title: str | None = None) -> None:
+        if title is not None and not isinstance(title, str):
+            raise wrong_type("the title", "a string", title)
+        self._grids = grids
+        self.title = title and printable(title)
+
+    @cached_property
+    def _scene(self) -> Scene:
+        return scene_of(self._grids, self.title)
+
+    @cached_property
+    def svg(self) -> str:
+        """The picture as an SVG document. Hovering over a cell shows its coordinate, offset and owner."""
+        return render_svg(self._scene)
+
+    @property
+    def html(self) -> str:
+        """A web page that holds the SVG."""
+        head = f'<meta charset="utf-8"><title>{escape(self.title or self._grids[0].caption)}</title>'
+        return f"<!DOCTYPE html>\n<html><head>{head}</head><body>\n{self.svg}</body></html>\n"
+
+    @property
+    def tikz(self) -> str:
+        """A standalone LaTeX document."""
+        return render_tikz(self._scene)
+
+    @property
+    def png(self) -> bytes:
+        """The picture at twice its size, or less if it is huge. It needs the `png` extra."""
+        try:
+            import resvg_py
+        except ImportError:
+            raise LayoutError(
+                "PNG needs a renderer: `pip install resvg-py`, or install shapestride with its `png` extra"
+            ) from None
+        scale = min(2, sqrt(_PNG_PIXELS / (self._scene.width * self._scene.height)))
+        return bytes(resvg_py.svg_to_bytes(svg_string=self.svg, width=max(1, round(self._scene.width * scale))))
+
+    def text(self, ansi: bool = False) -> str:
+        """The picture as tables."""
+        return "\n\n".join([*filter(None, [self.title]), *(render_text(grid, ansi) for grid in self._grids)])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .svg, .html, .tex, .png or .txt file."""
+        if not isinstance(path, (str, os.PathLike)):
+            raise wrong_type("the path", "a string or a Path", path)
+        formats = {".svg": "svg", ".html": "html", ".tex": "tikz", ".png": "png", ".txt": "_plain"}
+        file = Path(path)
+        if file.suffix.lower() not in formats:
+            raise LayoutError(f"cannot tell the format of {file}; end its name with one of {', '.join(formats)}")
+        content = getattr(self, formats[file.suffix.lower()])
+        write_whole({file: content if isinstance(content, bytes) else content.encode()})
+
+    @property
+    def _plain(self) -> str:
+        return self.text() + "\n"
+
+    def __repr__(self) -> str:
+        return f"<Picture of {self.title or '; '.join(grid.caption for grid in self._grids)}>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def _repr_html_(self) -> str:
+        return self.svg  # Inline, where hovering works; as an image it does not.
+
+
+def notebook_svg(grids: Callable[[], Sequence[Grid]], cells: Any) -> str | None:
+    """The SVG of a thing that displays itself; None if it is huge, symbolic or unreadable."""
+    try:
+        return Picture(grids()).svg if isinstance(cells, int) and cells <= _NOTEBOOK_CELLS else None
+    except LayoutError:
+        return None

@@ -1,0 +1,84 @@
+"""A grid as a text table. Borders inside it mark nested modes, and are heavier for the outer ones."""
+
+from __future__ import annotations
+
+from . import palette
+from .grid import Grid
+
+_UPRIGHTS = " │┃"
+# For the top, a light rule, a heavy rule and the bottom: the left end, the crossing of each upright, the right end.
+_TOP, _LIGHT, _HEAVY, _BOTTOM = "┌─┬┰┐", "├─┼╂┤", "┝━┿╋┥", "└─┴┸┘"
+
+
+def render_text(grid: Grid, ansi: bool) -> str:
+    """The table. With `ansi`, cells have their colours; without, tags and brackets say the same."""
+    lines = [grid.caption]
+    if grid.names:
+        lines.append(f"{grid.names[0]} down, {grid.names[1]} across")
+    if not grid.labels:
+        return "\n".join([*lines, "(empty)"])
+    rows, columns, panels = grid.axes
+    cells = _cell_texts(grid, ansi)
+    width = max(*map(len, cells), *(len(str(extent - 1)) for _, extent in columns.tiers()))
+    cells = [cell.rjust(width) for cell in cells]
+    if ansi:
+        cells = [_painted(cell, color) for cell, color in zip(cells, fills(grid))]
+    row_names = [rows.label(row) if rows.step else "" for row in range(rows.size)]
+    margin = max(map(len, row_names))
+    across = [min(weight, 2) for weight in columns.weights()]
+    gaps = ["", *(f" {_UPRIGHTS[weight]} " if weight else " " for weight in across[1:])]
+
+    def rule(glyphs: str) -> str:
+        joints = (
+            "".join(glyphs[1 + weight] if char != " " else glyphs[1] for char in gap)
+            for gap, weight in zip(gaps, across)
+        )
+        return f"{'':{margin}} {glyphs[0]}{glyphs[1]}{''.join(joint + glyphs[1] * width for joint in joints)}{glyphs[1]}{glyphs[4]}"
+
+    header = []
+    for period, extent in reversed(columns.tiers()):
+        numbers = (str(column // period % extent) if column % period == 0 else "" for column in range(columns.size))
+        header.append(
+            (" " * (margin + 3) + "".join(" " * len(gap) + n.rjust(width) for gap, n in zip(gaps, numbers))).rstrip()
+        )
+    top, light, heavy, bottom = map(rule, (_TOP, _LIGHT, _HEAVY, _BOTTOM))
+    down = rows.weights()
+    for panel in range(panels.size):
+        lines += ["", grid.panel_name(panel)] if panels.shape else []
+        lines += [*header, top]
+        for row, (name, weight) in enumerate(zip(row_names, down)):
+            lines += [light if weight == 1 else heavy] if weight else []
+            shown = [cells[index] for index in grid.row(panel, row)]
+            shown += [" " * width] * (len(gaps) - len(shown))
+            lines.append(f"{name:>{margin}} │ {''.join(gap + cell for gap, cell in zip(gaps, shown))} │")
+        lines.append(bottom)
+    if ansi and grid.legend and not grid.graded:
+        lines.append(" ".join(_painted(f" {name} ", color) for color, name in grid.legend))
+    return "\n".join(lines + ["x marks padding"] * bool(grid.padding))
+
+
+def fills(grid: Grid) -> list[str]:
+    """Each cell's colour, paled where it is padding or outside the highlight."""
+    colors = list(grid.colors)
+    faded = grid.padding if grid.chosen is None else grid.padding | (set(range(len(colors))) - grid.chosen)
+    for index in faded:
+        colors[index] = palette.mix(colors[index], palette.WHITE, 0.8)
+    return colors
+
+
+def _cell_texts(grid: Grid, ansi: bool) -> list[str]:
+    cells = [label.replace("\n", "") or "." for label in grid.labels]
+    if grid.tags and not ansi:
+        cells = [
+            f"{cell}:{tag[0]}{tag.split()[-1].lstrip('Ty')}" if tag else cell for cell, tag in zip(cells, grid.tags)
+        ]
+    for index in grid.padding:
+        cells[index] = "x"
+    if grid.chosen is not None:
+        cells = [f"[{cell}]" if index in grid.chosen else f"{cell} " for index, cell in enumerate(cells)]
+    return cells
+
+
+def _painted(cell: str, color: str) -> str:
+    back, fore = (";".join(map(str, palette.channels(each))) for each in (color, palette.ink_on(color)))
+    return f"\x1b[48;2;{back};38;2;{fore}m{cell}\x1b[0m"

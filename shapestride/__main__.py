@@ -1,0 +1,5 @@
+import sys
+
+from shapestride.cli import main
+
+sys.exit(main())

@@ -1,0 +1,53 @@
+"""The `shapestride` command. A refusal is one line on standard error, and exit status 2."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from shapestride import __version__
+from shapestride.layout.errors import LayoutError
+
+from . import algebra, hardware, kernels, pictures
+from .arguments import Parser
+
+_EXAMPLES = """examples:
+  shapestride show '((2,2),(2,3)):((2,12),(1,4))'
+  shapestride logical_divide '(12,32):(1,12)' '(4,8)' --explain
+  shapestride index 'Sw<3,3,3> o (8,64):(64,1)' --language wgsl
+  shapestride split --shape 8,512,2304 --dtype float16 --axis -1 --sections 3
+  shapestride banks '(32,8):(64,1)' --element-bytes 2
+
+Layouts may be pasted as CuTe, pycute and others print them; - reads one from standard input.
+`shapestride COMMAND --help` says more."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return the exit status."""
+    parser = Parser(
+        prog="shapestride", description="CuTe-style layout algebra, pictures and kernels.", epilog=_EXAMPLES
+    )
+    parser.add_argument("--version", action="version", version=f"shapestride {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for module in (pictures, kernels, hardware, algebra):
+        module.register(commands)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        words = list(sys.argv[1:] if argv is None else argv)
+        arguments = parser.parse_args(
+            [word.replace("-", "_") if word[:1] != "-" else word for word in words[:1]] + words[1:]
+        )
+        output = arguments.run(arguments) if "run" in arguments else parser.format_help()
+        if output:
+            print(output.rstrip("\n"), flush=True)
+    except LayoutError as error:
+        print("shapestride:", " ".join(str(error).split()), file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 0

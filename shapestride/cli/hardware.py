@@ -1,0 +1,97 @@
+"""The `atom`, `banks`, `sectors` and `find_swizzle` commands."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import shapestride
+from shapestride.layout.errors import LayoutError
+
+from .arguments import add_command, layout_from, tiler_from
+from .pictures import add_picture_options, present
+
+_ROWS = "'(32,8):(64,1)' --element-bytes 2"
+
+
+def register(commands: Any) -> None:
+    mma = "SM80_16x8x16_F32F16F16F32_TN"
+    examples = (mma, f"{mma} --warps 2,2 --tile 32,32,16 -o mma.svg", "SM75_U32x4_LDSM_N --show", "--list")
+    atom = add_command(commands, "atom", _atom, "an MMA, copy or shared-memory atom, by CuTe's name", *examples)
+    atom.add_argument("name", nargs="?", default="")
+    atom.add_argument("--list", action="store_true", help="list the names, or those that contain NAME")
+    atom.add_argument("--warps", metavar="M,N,K", help="repeat an MMA atom over this many warps")
+    atom.add_argument("--tile", metavar="M,N,K", help="and over this block tile")
+    atom.add_argument("--element-bytes", type=int, metavar="N", help="for copy and shared-memory atoms (default: 2)")
+    atom.add_argument("--thread", type=int, help="highlight this thread")
+    banks = add_command(commands, "banks", _banks, "the bank conflicts of a (thread, value) access", _ROWS)
+    sectors = add_command(commands, "sectors", _sectors, "how a global-memory access coalesces", _ROWS)
+    search = add_command(
+        commands, "find_swizzle", _find_swizzle, "the swizzle that cures all the accesses", f"'(32,8):(8,1)' {_ROWS}"
+    )
+    search.add_argument("--row", type=int, metavar="N", help="the row length, for advice on padding")
+    for parser in (banks, sectors, search):
+        parser.add_argument("accesses", nargs="+" if parser is search else 1, metavar="ACCESS")
+        parser.add_argument("--element-bytes", type=int, required=True, metavar="N")
+    for parser in (banks, search):
+        parser.add_argument("--banks", type=int, default=32, metavar="N", help="default: 32")
+        parser.add_argument("--bank-bytes", type=int, default=4, metavar="N", help="default: 4")
+    for parser in (atom, banks):
+        parser.add_argument("--show", action="store_true", help="print the picture as a table")
+        add_picture_options(parser)
+
+
+def _with_picture(summary: str, value: Any, arguments: Any, **view: Any) -> str:
+    wanted = arguments.show or arguments.output is not None or any(option is not None for option in view.values())
+    return f"{summary}\n\n{present(value, arguments, **view)}" if wanted else summary
+
+
+def _atom(arguments: Any) -> str:
+    from shapestride.algebra.hardware.copy_atoms import COPY_ATOMS, SMEM_ATOMS
+    from shapestride.algebra.hardware.mma_atoms import mma_atom_names
+    from shapestride.algebra.hardware.names import look_up
+
+    names = [*mma_atom_names(), *COPY_ATOMS, *SMEM_ATOMS]
+    if arguments.list:
+        return "\n".join(name for name in names if arguments.name.upper() in name.upper())
+    if not arguments.name:
+        raise LayoutError("name an atom; `shapestride atom --list` lists them")
+    base, _ = look_up(arguments.name, names, "an atom")
+    atom: Any
+    if base in SMEM_ATOMS:
+        atom, fields = shapestride.smem_atom(arguments.name, arguments.element_bytes), []
+    elif base in COPY_ATOMS:
+        width = 2 if arguments.element_bytes is None else arguments.element_bytes
+        atom, fields = shapestride.copy_atom(arguments.name, width), ["thr_id", "src", "dst"]
+    elif arguments.warps or arguments.tile:
+        atom = shapestride.tile_mma(arguments.name, tiler_from(arguments.warps or "1"), tiler_from(arguments.tile))
+        fields = ["shape_mnk", "threads", "a", "b", "c"]
+    else:
+        atom, fields = shapestride.mma_atom(arguments.name), ["shape_mnk", "thr_id", "a", "b", "c"]
+    summary = "\n".join(f"{field:9} {getattr(atom, field)}" for field in fields) or str(atom)
+    return _with_picture(summary, atom, arguments, thread=arguments.thread)
+
+
+def _memory(arguments: Any) -> dict[str, int]:
+    return {"banks": arguments.banks, "bank_bytes": arguments.bank_bytes}
+
+
+def _banks(arguments: Any) -> str:
+    report = shapestride.bank_conflicts(
+        layout_from(arguments.accesses[0]), arguments.element_bytes, **_memory(arguments)
+    )
+    return _with_picture(str(report), report, arguments)
+
+
+def _sectors(arguments: Any) -> str:
+    report = shapestride.coalescing(layout_from(arguments.accesses[0]), arguments.element_bytes)
+    return f"{report.sectors} sectors of 32 bytes, where {report.fewest} would do ({report.efficiency:.0%})"
+
+
+def _find_swizzle(arguments: Any) -> str:
+    accesses, width = [layout_from(word) for word in arguments.accesses], arguments.element_bytes
+    swizzle = shapestride.find_swizzle(accesses, width, row=arguments.row, **_memory(arguments))
+    return (
+        f"{swizzle} on elements, which is {swizzle.on_bytes(width)} on bytes"
+        if swizzle.bits
+        else "no swizzle is needed"
+    )

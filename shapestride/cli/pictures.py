@@ -1,0 +1,63 @@
+"""The `show` command, and the options that every command with a picture shares."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+from shapestride.layout.errors import LayoutError
+
+from .arguments import Parser, add_command, layout_from, tiler_from
+
+
+def register(commands: Any) -> None:
+    parser = add_command(
+        commands,
+        "show",
+        _show,
+        "print layouts as tables, or draw them to a file",
+        "'(4,(2,4)):(2,(1,8))'",
+        "'(5,8):(1,5)' --tile 2,4 -o tiles.svg",
+        "16,8 --tv '((4,8),(2,2)):((32,1),(16,8))' --thread 5",
+    )
+    parser.add_argument("layouts", nargs="+", metavar="LAYOUT")
+    parser.add_argument("--color", choices=("offset", "tile", "thread", "bank", "none"), help="what the colours show")
+    parser.add_argument("--tile", metavar="TILER", help="colour by the tiles of this tiler")
+    parser.add_argument("--tv", metavar="LAYOUT", help="show the owners under this thread-value layout")
+    parser.add_argument("--thread", type=int, help="highlight this thread")
+    parser.add_argument("--highlight", metavar="COORD", help="highlight a slice, such as _,2")
+    parser.add_argument("--element-bytes", type=int, metavar="N", help="colour by bank, for elements of this size")
+    add_picture_options(parser)
+
+
+def add_picture_options(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", help="write a picture: .svg, .html, .tex, .png or .txt")
+    parser.add_argument("--title", help="the picture's title")
+
+
+def present(value: Any, arguments: Any, **view: Any) -> str:
+    """Save the picture of `value` if a file was named, and otherwise return its table."""
+    from shapestride.tensor.pictures import draw
+
+    try:
+        picture = draw(value, arguments.title, **view)
+    except LayoutError as error:
+        raise LayoutError(error.reason) from None
+    if arguments.output is not None:
+        picture.save(arguments.output)
+        return ""
+    return picture.text(sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
+
+
+def _show(arguments: Any) -> str:
+    return present(
+        [layout_from(word) for word in arguments.layouts],
+        arguments,
+        color=arguments.color,
+        tile=tiler_from(arguments.tile),
+        tv=arguments.tv and layout_from(arguments.tv),
+        thread=arguments.thread,
+        highlight=tiler_from(arguments.highlight),
+        element_bytes=arguments.element_bytes,
+    )

@@ -1,0 +1,144 @@
+"""draw and table: choosing the view of whatever the user has."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from shapestride.algebra.explanation import Explanation
+from shapestride.layout.composed import as_concrete
+from shapestride.layout.core import Arranged, Layout
+from shapestride.layout.display import Drawable
+from shapestride.layout.draw import palette
+from shapestride.layout.draw.cells import banked, owned, values_of
+from shapestride.layout.draw.grid import Grid
+from shapestride.layout.draw.picture import Picture, printable
+from shapestride.layout.errors import LayoutError, LayoutTypeError, reports_call, wrong_type
+from shapestride.layout.extent import cosize
+from shapestride.layout.limits import MAX_CELLS, check_limit
+from shapestride.layout.nested import as_choice, is_array
+
+from .views import highlighted, tiled
+
+COLORS = ("offset", "tile", "thread", "bank", "none")
+
+
+@reports_call
+def draw(
+    layout: Any,
+    title: str | None = None,
+    *,
+    color: str | None = None,
+    tile: Any = None,
+    tv: Any = None,
+    thread: int | None = None,
+    highlight: Any = None,
+    element_bytes: int | None = None,
+) -> Picture:
+    """A picture of a layout, tensor, partition, atom or bank report; of a list or dict of them, side by side.
+
+    Args:
+        color: "offset", "tile", "thread", "bank" or "none". By default it follows from the other options.
+        tile: A tiler to colour by. With `color="thread"`, the shape of the tile that `layout`, a thread-value
+            layout, is drawn on.
+        tv: A layout from (thread, value) to an index of `layout`, whose owners are then shown.
+        thread: A thread to highlight.
+        highlight: A slice to highlight, given as in `t[...]`.
+        element_bytes: The element size for colouring by bank.
+
+    >>> draw(Layout((5, 8)), "Ragged", tile=(2, 4)).svg[:4]
+    '<svg'
+    """
+    if color is not None:
+        as_choice(color, "the colour", COLORS)
+    items = _named_items(layout)
+    counts = [item.cell_count for _, item in items]
+    check_limit(sum(count for count in counts if isinstance(count, int)), MAX_CELLS, "cells in a picture")
+    grids = []
+    for name, item in items:
+        if isinstance(item, Arranged):
+            own = [_view(item, color, tile, tv, thread, highlight, element_bytes)]
+        elif any(option is not None for option in (color, tile, tv, highlight, element_bytes)):
+            raise LayoutError(
+                f"a {type(item).__name__} has a view of its own; these options are for layouts and tensors"
+            )
+        elif thread is None:
+            own = item.grids()
+        elif "thread" in inspect.signature(item.grids).parameters:
+            own = item.grids(thread)
+        else:
+            raise LayoutError(f"a {type(item).__name__} has no threads to highlight")
+        grids += [replace(grid, caption=f"{name}\n{grid.caption}") if name else grid for grid in own]
+    return Picture(grids, title)
+
+
+@reports_call
+def table(layout: Any, title: str | None = None, *, ansi: bool = False, **view: Any) -> str:
+    """`draw` as a text table, with the same options. `ansi` adds terminal colours.
+
+    >>> print(table(Layout((2, (2, 2)), (1, (4, 2)))))
+    (2,(2,2)):(1,(4,2))
+        0     1
+        0 1   0 1
+      ┌─────┬─────┐
+    0 │ 0 4 │ 2 6 │
+    1 │ 1 5 │ 3 7 │
+      └─────┴─────┘
+    """
+    if unknown := set(view) - set(inspect.signature(draw).parameters):
+        raise LayoutTypeError(f"{unknown.pop()} is not an option of a picture")
+    return draw(layout, title, **view).text(ansi)
+
+
+def _named_items(value: Any) -> list[tuple[str, Any]]:
+    if isinstance(value, Explanation):
+        named = [*value.operands, *[("result", value.result)] * (value.refusal is None)]
+        return [(name, item) for name, item in named if isinstance(item, Drawable)] or _named_items(str(value))
+    if isinstance(value, Mapping) and value:
+        return [(printable(str(name)), _drawable(item)) for name, item in value.items()]
+    if isinstance(value, (list, tuple)) and not isinstance(value, Drawable) and value and _is_item(value[0]):
+        return [("", _drawable(item)) for item in value]
+    return [("", _drawable(value))]
+
+
+def _is_item(value: Any) -> bool:
+    return isinstance(value, Drawable) or is_array(value)
+
+
+def _drawable(value: Any) -> Any:
+    if is_array(value):
+        from .core import from_numpy
+
+        return from_numpy(value)
+    if isinstance(value, Drawable):
+        return value
+    if isinstance(value, (list, tuple)) and value:
+        return Layout(value)
+    raise wrong_type("what is drawn", "a layout, shape, tensor, partition, atom or bank report", value)
+
+
+def _view(
+    item: Any, color: str | None, tile: Any, tv: Any, thread: int | None, highlight: Any, element_bytes: Any
+) -> Grid:
+    if tv is None and (color == "thread" or thread is not None):
+        item, tv, tile = Layout(cosize(as_concrete(item)) if tile is None else tile), item, None
+    asked = [name for name, option in (("tile", tile), ("thread", tv), ("bank", element_bytes)) if option is not None]
+    color = color or (asked[0] if asked else "offset")
+    if unused := [name for name in asked if name != color]:
+        raise LayoutError(f"a picture is coloured one way, but both {color} and {unused[0]} were asked for")
+    [grid] = item.grids()
+    if highlight is not None:
+        grid = highlighted(grid, highlight)
+    if color == "tile":
+        if tile is None:
+            raise LayoutError("colouring by tile needs tile=, the tiler")
+        return tiled(grid, tile)
+    if color == "bank":
+        layout, first = (item.layout, item.offset) if hasattr(item, "layout") else (item, 0)
+        width = item.dtype.itemsize if element_bytes is None and hasattr(item, "dtype") else element_bytes
+        return banked(grid, [first + offset for offset in values_of(as_concrete(layout))], width)
+    if color == "none":
+        return replace(grid, colors=[palette.WHITE] * len(grid.labels), legend=())
+    return owned(grid, tv, thread) if color == "thread" else grid
