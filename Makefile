@@ -22,7 +22,7 @@ lint: .venv/with-lint
 	rm -rf $(VIEW) && mkdir -p $(VIEW)/shapestride
 	ln -s $(abspath $(FOLDERS) $(filter-out %__pycache__,$(wildcard shapestride/*))) $(VIEW)/shapestride/
 	cd $(VIEW) && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p shapestride
-	cd $(VIEW) && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd $(VIEW) && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
 bench: adapter .venv/with-bench
 	$(PIP) --no-deps nvidia-cutlass

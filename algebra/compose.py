@@ -7,12 +7,13 @@ from typing import Any, overload
 from shapestride.layout.basis import Basis
 from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged
 from shapestride.layout.core import Layout, flat_of
-from shapestride.layout.errors import LayoutError
+from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.extent import along
 from shapestride.layout.flat import COORDINATE, Flat, modes_of, scan, unzip
 from shapestride.layout.modes import A
 from shapestride.layout.nested import Nested, as_extent, leaves, nest_like, top_modes
 from shapestride.layout.swizzle import Swizzle
+from shapestride.layout.symbols import unproved
 
 from .carries import settle, unit_stride
 from .tiler import SELECTED, Parts, Tiler, apply_tiler
@@ -117,8 +118,12 @@ def _walk(flat: Flat, shape: tuple[Any, ...], stride: tuple[Any, ...], used: lis
                     span = count * step
                     if span == extent or span % extent or extent % step:  # The leaf must end in this mode.
                         used[place] = reach = used[place] + span - step
-                        if not reach < extent:
-                            return None
+                        try:
+                            if not reach < extent:
+                                return None
+                        except UnprovedError:
+                            part = step if extent % step else span
+                            raise unproved(f"{extent} is a multiple of {part}, or {part} of {extent}") from None
                         step = step * mode_stride
                         break
                     used[place] = reach = used[place] + extent - step
@@ -130,7 +135,7 @@ def _walk(flat: Flat, shape: tuple[Any, ...], stride: tuple[Any, ...], used: lis
                     step = 1
                 else:
                     step = step // extent
-                place += 1  # noqa: SIM113 - enumerate costs as much as the rest of the loop.
+                place += 1
             else:
                 step = step * flat[2]
             if counts:

@@ -34,7 +34,8 @@ def fit(value: Callable[[int], Any], size: int, even_for: Callable[[int, int], i
             shown = ",".join(str(value(index)) for index in range(min(size, _SHOWN)) if value(index) is not None)
             raise LayoutError(
                 f"uneven stride: {shown}{',...' * (size > _SHOWN)} is no layout of size {size}. At index "
-                f"{run * step * weight} the offset is {found}, not {run * stride}, and a run of {run} does not divide {count}"
+                f"{run * step * weight} the offset is {found}, not {run * stride}, "
+                f"and a run of {run} does not divide {count}"
             )
         modes.append((run, stride))
         step *= run

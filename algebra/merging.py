@@ -21,7 +21,7 @@ def coalesce(layout: A, profile: Any = None) -> A:
     (12:1, (4,6):(1,4))
     """
     if type(layout) is Layout and profile is None:
-        head, extent, stride, _, _ = layout._flat or flat_of(layout)
+        head, extent, stride, _, _ = layout._flat or flat_of(layout)  # type: ignore[attr-defined,arg-type]
         result = allocate(Layout)
         result._shape, result._stride = unzip(head if extent == 1 else head + [(extent, stride)])
         result._flat = None

@@ -160,8 +160,8 @@ def equivalent(a: Any, b: Any) -> bool:
     if size != flat_of(b.core)[3] or (isinstance(a, Layout) and isinstance(b, Layout)):
         return False
     same_swizzle = isinstance(a, ComposedLayout) and isinstance(b, ComposedLayout) and a.outer == b.outer
-    if same_swizzle and isinstance(a.outer, Swizzle) and a._offset == b._offset:  # type: ignore[union-attr]
-        return equivalent(a.inner, b.inner)  # type: ignore[union-attr]
+    if same_swizzle and isinstance(a.outer, Swizzle) and a._offset == b._offset:
+        return equivalent(a.inner, b.inner)
     indices = [0, *(1 << bit for bit in range(size.bit_length())), *(sample.randrange(size) for _ in range(64))]
     if any(a.at(index) != b.at(index) for index in indices if index < size):
         return False

@@ -4,11 +4,10 @@ import gc
 import statistics
 import sys
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """Our time for a job beside a baseline's, in seconds."""
 
     job: str
@@ -60,6 +59,6 @@ def print_table(title, rows):
     print(f"\n### {title}\n\n| Job | Ours | Baseline | Its time | Ratio |\n|---|---|---|---|---|")
     for row in rows:
         faster = row.baseline / row.ours
-        ratio = f"{faster:.1f}x faster" if faster >= 1.5 else f"{1 / faster:.2f}x its time"
+        ratio = f"{faster:.1f}x faster" if faster >= 2 else f"{1 / faster:.2f}x its time"
         print(f"| {row.job} | {duration(row.ours)} | {row.baseline_name} | {duration(row.baseline)} | {ratio} |")
     sys.stdout.flush()

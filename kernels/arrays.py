@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from shapestride.layout.core import Arranged
 from shapestride.layout.errors import LayoutError, LayoutTypeError, brief
 from shapestride.tensor.storage import Array, as_array
 
@@ -15,8 +16,10 @@ from .buffers import Buffer
 from .dtypes import stand_in
 
 
-def as_arrays(values: Sequence[Any], dtype: str) -> list[Array]:
+def as_arrays(values: Sequence[Any], buffers: Sequence[Buffer], dtype: str) -> list[Array]:
     """Arrays of `dtype`. Types that numpy lacks may come as the unsigned integers of their width."""
+    if any(buffer.flat and isinstance(value, Arranged) for buffer, value in zip(buffers, values)):
+        raise LayoutTypeError("the kernel applies the layout itself, so it takes the flat storage and not a Tensor")
     arrays = [as_array(value, "each input") for value in values]
     for array in arrays:
         name = array.dtype.name

@@ -43,6 +43,7 @@ def index_code(
     }
     """
     table = language_named(language)
+    check_name(name, table)
     symbols = symbol_variables(as_layout(layout))
     sizes = mode_sizes(layout) if by_mode else [flat_of(layout.core)[3]]
     names = [f"c{mode}" for mode in range(len(sizes))] if by_mode else ["i"]

@@ -23,12 +23,12 @@ _SHORT = {"f": "float", "fp": "float", "bf": "bfloat", "i": "int", "u": "uint"}
 
 def dtype_name(dtype: Any) -> str:
     """The name in WIDTHS of a type given by name, as `f16` or `bf16`, or as a numpy or torch type."""
-    name = str(dtype).strip().lower().rpartition(".")[2]
+    name = "" if isinstance(dtype, (tuple, list)) else str(dtype).strip().lower().rpartition(".")[2]
     kind = name.rstrip("0123456789")
     if name in ("i8", "u8", "f8", "float"):  # numpy counts bytes and WGSL bits; ONNX and numpy differ over "float".
         raise wrong_type("the dtype", "spelled in full, as in uint8 or float32, since tools differ on this name", dtype)
     name = _SHORT.get(kind, kind) + name[len(kind) :]
-    if name not in WIDTHS and dtype is not None:
+    if name and name not in WIDTHS and dtype is not None:
         import numpy as np
 
         with suppress(TypeError, ValueError, SyntaxError):

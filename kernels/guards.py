@@ -28,8 +28,7 @@ class GuardedPartition(ThreadPartition):
         The guard tests coordinates, and only in the modes that can overrun.
         """
         table = language_named(language)
-        if prefix != "":
-            check_name(f"{prefix}offset" if isinstance(prefix, str) else prefix, table)
+        check_name(f"{prefix}offset" if isinstance(prefix, str) else prefix, table)
         if not flat_of(self.layout.core)[3]:
             raise LayoutError(f"{self.layout} is empty, so there are no blocks to write code for")
         symbols = symbol_variables(self.layout)

@@ -69,12 +69,11 @@ class Kernel:
             wanted = sum(buffer.role == "input" for buffer in buffers)
             if not wanted <= len(arrays) <= wanted + self._recipe.keeps_output:
                 raise LayoutTypeError(f"the kernel has {wanted} input{'s' * (wanted > 1)}, but got {len(arrays)}")
-            given = as_arrays(arrays, self.dtype)
+            given = as_arrays(arrays, buffers, self.dtype)
             values = self._values({**dimensions_from(buffers, [array.shape for array in given]), **sizes})
             data = {buffer.name: packed(array, buffer.at(values)) for buffer, array in zip(buffers, given)}
-            device = default_device()
-            manifest = self._manifest(self.target or schedule_for(device), values)
-            return unpacked(execute(device, manifest, data), manifest, given[0].dtype)
+            manifest = self._manifest(self.target or schedule_for(default_device()), values)
+            return unpacked(execute(manifest, data, self._recipe.keeps_output), manifest, given[0].dtype)
         except LayoutError as error:
             raise error.within("run", *arrays, **sizes) from None
 

@@ -21,6 +21,7 @@ _NO_ADAPTER = (
 )
 _KEPT_PIPELINES = 512
 _lock = threading.RLock()  # wgpu-py reports errors through state that its threads share.
+_latest: list[_Session] = []
 
 try:
     import wgpu
@@ -88,13 +89,17 @@ class BoundKernel:
             compute_pass.set_bind_group(0, group)
             compute_pass.dispatch_workgroups(*workgroups)
 
+    def encode(self, encoder: Any) -> None:
+        """Add a compute pass with the dispatches to a command encoder."""
+        compute_pass = encoder.begin_compute_pass()
+        self.record(compute_pass)
+        compute_pass.end()
+
     def dispatch(self) -> None:
         """Submit the dispatches to the device's queue, without waiting for them."""
         with _lock:
             encoder = self._device.create_command_encoder()
-            compute_pass = encoder.begin_compute_pass()
-            self.record(compute_pass)
-            compute_pass.end()
+            self.encode(encoder)
             self._device.queue.submit([encoder.finish()])
 
 
@@ -175,52 +180,70 @@ def _named_buffers(device: Any, manifest: dict[str, Any], buffers: Any) -> Mappi
     return buffers
 
 
-def execute(device: Any, manifest: dict[str, Any], data: Mapping[str, Array]) -> list[Array]:
-    """Upload `data`, run the manifest, and return the bytes of each output."""
-    _check_device(device, manifest)
-    usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
-    outputs = [entry for entry in manifest["buffers"] if entry["role"] == "output"]
-    buffers = {}
-    with _lock:
-        try:
-            for entry in (entry for entry in manifest["buffers"] if entry["bytes"]):
-                buffer = buffers[entry["name"]] = device.create_buffer(size=entry["bytes"], usage=usage)
-                if entry["name"] in data:
-                    _upload(device, buffer, data[entry["name"]])
-            BoundKernel(device, manifest, buffers).dispatch()
-            results = iter(_download(device, [buffers[entry["name"]] for entry in outputs if entry["bytes"]]))
-            return [next(results) if entry["bytes"] else np.empty(0, np.uint8) for entry in outputs]
-        finally:
-            for buffer in buffers.values():
-                buffer.destroy()
+class _Session:
+    """A manifest with buffers of its own, and the staging buffers that bring its outputs back in few waits."""
 
+    def __init__(self, device: Any, manifest: dict[str, Any]) -> None:
+        _check_device(device, manifest)
+        self.manifest, self._device = manifest, device
+        usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
+        entries = [entry for entry in manifest["buffers"] if entry["bytes"]]
+        self._buffers = {entry["name"]: device.create_buffer(size=entry["bytes"], usage=usage) for entry in entries}
+        self._bound = BoundKernel(device, manifest, self._buffers)
+        self._places: dict[str, tuple[int, int]] = {}  # For each output: which staging buffer, and where in it.
+        sizes: list[int] = []
+        for entry in (entry for entry in entries if entry["role"] == "output"):
+            if not sizes or sizes[-1] + entry["bytes"] > device.limits["max-buffer-size"]:
+                sizes.append(0)
+            self._places[entry["name"]] = len(sizes) - 1, sizes[-1]
+            sizes[-1] += entry["bytes"]
+        usage = wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST
+        self._staging = [device.create_buffer(size=size, usage=usage) for size in sizes]
 
-def _upload(device: Any, buffer: Any, data: Array) -> None:
-    whole = len(data) // 4 * 4  # Writes are in words.
-    if whole:
-        device.queue.write_buffer(buffer, 0, data[:whole])
-    if whole < len(data):
-        device.queue.write_buffer(buffer, whole, data[whole:].tobytes().ljust(4, b"\0"))
-
-
-def _download(device: Any, buffers: list[Any]) -> list[Array]:
-    """The bytes of `buffers`, through as few staging buffers, and so as few waits, as the device allows."""
-    results: list[Array] = []
-    while len(results) < len(buffers):
-        starts = [0]
-        for buffer in buffers[len(results) :]:
-            if starts[-1] + buffer.size > device.limits["max-buffer-size"]:
-                break
-            starts.append(starts[-1] + buffer.size)
-        staging = device.create_buffer(size=starts[-1], usage=wgpu.BufferUsage.MAP_READ | wgpu.BufferUsage.COPY_DST)
-        encoder = device.create_command_encoder()
-        for buffer, start in zip(buffers[len(results) :], starts[:-1]):
-            encoder.copy_buffer_to_buffer(buffer, 0, staging, start, buffer.size)
-        device.queue.submit([encoder.finish()])
-        staging.map_sync(wgpu.MapMode.READ)
-        mapped = np.frombuffer(staging.read_mapped(copy=False), np.uint8)
-        results += [mapped[start:stop].copy() for start, stop in zip(starts, starts[1:])]
+    def run(self, data: Mapping[str, Array], clear: bool) -> list[Array]:
+        encoder = self._device.create_command_encoder()
+        for name, buffer in self._buffers.items():
+            if name in data:
+                self._upload(buffer, data[name])
+            elif clear:
+                encoder.clear_buffer(buffer)
+        self._bound.encode(encoder)
+        for name, (number, start) in self._places.items():
+            encoder.copy_buffer_to_buffer(
+                self._buffers[name], 0, self._staging[number], start, self._buffers[name].size
+            )
+        self._device.queue.submit([encoder.finish()])
+        for staging in self._staging:
+            staging.map_sync(wgpu.MapMode.READ)
+        mapped = [np.frombuffer(staging.read_mapped(copy=False), np.uint8) for staging in self._staging]
+        results = {
+            name: mapped[n][start : start + self._buffers[name].size].copy()
+            for name, (n, start) in self._places.items()
+        }
         del mapped
-        staging.unmap()
-        staging.destroy()
-    return results
+        for staging in self._staging:
+            staging.unmap()
+        outputs = [entry["name"] for entry in self.manifest["buffers"] if entry["role"] == "output"]
+        return [results[name] if name in results else np.empty(0, np.uint8) for name in outputs]
+
+    def _upload(self, buffer: Any, data: Array) -> None:
+        whole = len(data) // 4 * 4  # Writes are in words.
+        if whole:
+            self._device.queue.write_buffer(buffer, 0, data[:whole])
+        if whole < len(data):
+            self._device.queue.write_buffer(buffer, whole, data[whole:].tobytes().ljust(4, b"\0"))
+
+
+def execute(manifest: dict[str, Any], data: Mapping[str, Array], clear: bool) -> list[Array]:
+    """Upload `data`, run the manifest, and return the bytes of each output. `clear` zeroes the outputs first.
+
+    Allocating costs more than the work, so the buffers of the latest manifest are kept until another is run.
+    """
+    with _lock:
+        session = _latest.pop() if _latest else None
+        if session is None or session.manifest != manifest:
+            del session  # Its memory goes before more is asked for.
+            session = _Session(default_device(), manifest)
+        results = session.run(data, clear)
+        _latest.append(session)
+        return results

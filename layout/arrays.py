@@ -24,8 +24,8 @@ def index_array(indices: Any, flat: Flat) -> tuple[NDArray[np.int64], int | None
     if flat[4] & SYMBOLIC:
         raise LayoutError("a layout with symbols cannot take an array; give them values with subs")
     _check_width(max(_magnitude(flat, flat[3]), flat[3]), 57)  # Room for the sum over 64 modes.
-    bounds = (int(indices.min()), int(indices.max())) if indices.size else (None, None)
-    return np.asarray(indices, np.int64), *bounds
+    least, greatest = (int(indices.min()), int(indices.max())) if indices.size else (None, None)
+    return np.asarray(indices, np.int64), least, greatest
 
 
 def all_offsets(value: Any) -> NDArray[np.int64]:

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from .basis import Path, is_zero
+from .basis import Basis, Path, is_zero
 from .core import Arranged, BaseLayout, Layout, failed_call, flat_of
 from .errors import LayoutError, wrong_type
+from .flat import SYMBOLIC
 from .limits import MAX_DEPTH, too_deep
 from .locate import locate
-from .nested import as_scalar, is_array, leaves, map_scalars, outward
+from .nested import as_scalar, is_array, leaves, outward
 from .swizzle import Swizzle
-from .symbols import Sym, names_in
+from .symbols import names_in
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -38,7 +39,9 @@ class ComposedLayout(BaseLayout):
             raise LayoutError(f"{inner} gives coordinates, and {outer} needs an offset")
         offset = as_scalar(offset, "the offset")
         if isinstance(outer, ComposedLayout):
-            outer, offset, inner = outer.outer, outer._offset, ComposedLayout(outer.inner, offset, inner)
+            inner = ComposedLayout(outer.inner, offset, inner)
+            offset = outer._offset
+            outer = outer.outer
         if len(stages_of(inner)) >= MAX_DEPTH:
             raise too_deep()
         if isinstance(outer, Layout) and not flat_of(outer)[3] and flat_of(inner.core)[3]:
@@ -127,12 +130,13 @@ def as_arranged(value: Any) -> Any:
 
 def symbols_of(layout: AnyLayout) -> list[str]:
     """The names of the symbols in `layout`, in alphabetical order."""
-    scalars: list[Any] = []
+    names: set[str] = set()
     for function, offset in [(layout.core, 0), *stages_of(layout)]:
-        scalars += leaves(offset)
-        if isinstance(function, Layout) and flat_of(function)[4]:
-            map_scalars(lambda scalar: scalars.append(scalar) or 0, (function._shape, function._stride))  # type: ignore[func-returns-value]
-    return alphabetical({name for scalar in scalars if isinstance(scalar, Sym) for name in names_in(scalar)})
+        names |= names_in(offset)
+        if isinstance(function, Layout) and flat_of(function)[4] & SYMBOLIC:
+            for leaf in leaves((function._shape, function._stride)):
+                names.update(*map(names_in, leaf.steps.values() if isinstance(leaf, Basis) else [leaf]))
+    return alphabetical(names)
 
 
 def alphabetical(names: set[str]) -> list[str]:

@@ -46,7 +46,7 @@ def brief(value: Any, depth: int = 0) -> str:
         text = f"[{text}]" if isinstance(value, list) else f"({text})"
     elif isinstance(value, str):
         text = repr(value[:_LONGEST_ARGUMENT])
-    elif hasattr(value, "flags") and getattr(value, "ndim", 0):
+    elif hasattr(value, "flags") and getattr(value, "ndim", None):
         text = f"{value.dtype} array of shape {brief(value.shape)}"
     else:
         try:

@@ -70,7 +70,7 @@ def locate(coord: Any, shape: Nested, stride: Nested) -> Any:
                         break
                     inner = inner + rest % leaf * step[place]
                     rest //= leaf
-                    place += 1  # noqa: SIM113
+                    place += 1
                 else:
                     if not rest:
                         offset = inner

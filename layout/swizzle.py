@@ -49,8 +49,9 @@ class Swizzle:
             raise LayoutError(f"{self} cannot act on the symbolic offset {offset}; substitute integers first")
         if is_array(offset):
             check_limit((self.source | self.target).bit_length(), 63, "bits in the swizzle of an array")
-        field = offset & self.source
-        return offset ^ (field >> self.shift if self.shift >= 0 else field << -self.shift)
+        if self.shift < 0:
+            return offset ^ ((offset & self.source) << -self.shift)
+        return offset ^ ((offset & self.source) >> self.shift)
 
     def __call__(self, offset: Any) -> Any:
         if is_array(offset):

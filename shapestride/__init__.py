@@ -96,9 +96,11 @@ else:
     __getattr__ = lazy_names(
         __name__,
         {
-            "shapestride.algebra.hardware": "bank_conflicts coalescing copy_atom find_swizzle from_bit_matrix mma_atom smem_atom tile_mma to_bit_matrix",
+            "shapestride.algebra.hardware": "bank_conflicts coalescing copy_atom find_swizzle from_bit_matrix "
+            "mma_atom smem_atom tile_mma to_bit_matrix",
             "shapestride.kernels": "index_code thread_partition Kernel concat_kernel copy_kernel split_kernel",
-            "shapestride.tensor": "copy Tensor from_numpy Partition Piece partition draw table split_ranges split make_layout_tv local_partition local_tile",
+            "shapestride.tensor": "copy Tensor from_numpy Partition Piece partition draw table "
+            "split_ranges split make_layout_tv local_partition local_tile",
         },
     )
 

@@ -9,6 +9,7 @@ import numpy as np
 from shapestride.layout.core import Layout, flat_of
 from shapestride.layout.errors import LayoutError, LayoutTypeError, reports_call, wrong_type
 from shapestride.layout.flat import modes_of
+from shapestride.layout.modes import select
 
 from .core import Tensor, as_tensor
 from .pairing import common_modes
@@ -38,31 +39,35 @@ def copy(src: Any, dst: Any) -> None:
     target.check_writable()
     if not size:
         return
-    if not isinstance(target.layout, Layout):
-        values = _in_index_order(source)
-        _addressed(target, values.copy() if np.may_share_memory(values, target.data) else values)
-    elif isinstance(source.layout, Layout) and (pair := common_modes(source.layout, target.layout)):
-        views = [strided_view(t.data, t.offset, list(zip(m._shape, m._stride))) for t, m in zip((source, target), pair)]
-        # numpy's own guard against overlap misses one-dimensional views with unequal strides.
-        views[1][...] = views[0].copy("K") if np.may_share_memory(*views) else views[0]
+    if pair := common_modes(source.core, target.core):  # Then any order will do, and the target's is quickest.
+        order = sorted(range(len(pair[1])), key=lambda mode: abs(pair[1]._stride[mode]))
+        source, target = _over(source, select(pair[0], order)), _over(target, select(pair[1], order))
+    values = _elements(source, merged=pair is None)
+    if isinstance(target.layout, Layout):
+        view = _elements(target, merged=pair is None)
+        view[...] = _apart(values, view).reshape(view.shape)
     else:
-        view, values = _by_modes(target, target.layout), _in_index_order(source)
-        view[...] = (values.copy() if np.may_share_memory(values, view) else values).reshape(view.shape)
+        target.data[_positions(target)] = _apart(values, target.data).reshape(-1)
 
 
-def _by_modes(tensor: Tensor, layout: Layout) -> Array:
-    """The view whose C order is the index order."""
-    return strided_view(tensor.data, tensor.offset, modes_of(flat_of(layout))[::-1])
+def _over(tensor: Tensor, core: Layout) -> Tensor:
+    return tensor.rearranged(lambda _: core)
 
 
-def _in_index_order(tensor: Tensor) -> Array:
-    if isinstance(tensor.layout, Layout):
-        return _by_modes(tensor, tensor.layout).reshape(-1)
-    return tensor.data[_positions(tensor)]
+def _elements(tensor: Tensor, merged: bool) -> Array:
+    """The elements, with C order as the index order. Of a plain layout they are a view."""
+    layout = tensor.layout
+    if not isinstance(layout, Layout):
+        return tensor.data[_positions(tensor)]
+    modes = (
+        modes_of(flat_of(layout)) if merged else [mode for mode in zip(layout._shape, layout._stride) if mode[0] != 1]
+    )
+    return strided_view(tensor.data, tensor.offset, modes[::-1])
 
 
-def _addressed(tensor: Tensor, values: Array) -> None:
-    tensor.data[_positions(tensor)] = values
+def _apart(values: Array, destination: Array) -> Array:
+    """numpy's own guard against overlap misses scatters, and one-dimensional views with unequal strides."""
+    return values.copy("K") if np.may_share_memory(values, destination) else values
 
 
 def _positions(tensor: Tensor) -> Array:

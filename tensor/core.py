@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -91,7 +91,7 @@ class Tensor(Arranged):
         return inside.reshape(mode_sizes(self), order="F")
 
     def __getitem__(self, key: Any) -> Any:
-        """Integers drop their modes, slices keep theirs, and None is `:`. A bare integer is a flat index, as in CuTe."""
+        """Integers drop their modes, slices keep theirs, and None is `:`. A bare integer is CuTe's flat index."""
         key = as_key(key, self.core._shape)
         view = self.select(key)
         if any(item is None or isinstance(item, Span) for item in leaves(key)):
@@ -110,6 +110,10 @@ class Tensor(Arranged):
             raise LayoutError(f"cannot assign {brief(value)} to {view}: {error}") from None
         if not is_view:
             self._data[view._layout.offsets() + view._offset] = array.ravel("F")
+
+    def __iter__(self) -> Iterator[Any]:
+        """The elements in index order."""
+        return iter(np.asarray(self).ravel("F"))
 
     def slice(self, *coord: Any) -> Tensor:
         """Slice and keep the rank: None keeps a mode whole, and a fixed mode stays in place with extent 1.
@@ -139,7 +143,11 @@ class Tensor(Arranged):
         """A view of the same storage. It may overhang, as a ragged tiling does, so its bounds are checked on use."""
         result = object.__new__(Tensor)
         layout, offset = operation(self._layout)
-        result._data, result._layout, result._offset = self._data, as_concrete(layout), self._offset + offset
+        result._data, result._layout, result._offset = (
+            self._data,
+            as_concrete(layout),
+            self._offset + as_integer(offset, "a coordinate"),
+        )
         result._edges = [
             _Edge(operation(ComposedLayout(coordinates, 0, Layout(self.core._shape)))[0], sizes)
             for coordinates, sizes in (self._edges if flat_of(self.core)[3] else ())

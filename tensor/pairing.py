@@ -10,7 +10,7 @@ from shapestride.layout.nested import compact_strides, leaves
 
 
 def common_modes(a: Layout, b: Layout) -> tuple[Layout, Layout] | None:
-    """Flat layouts with one shape and the offsets of `a` and of `b`; None if their modes do not cut each other evenly."""
+    """Flat layouts with one shape and the offsets of `a` and of `b`; None unless their modes cut evenly."""
     shape = tuple(leaves(a._shape))
     if shape == tuple(leaves(b._shape)):
         return trusted(shape, tuple(leaves(a._stride))), trusted(shape, tuple(leaves(b._stride)))

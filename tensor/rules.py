@@ -35,7 +35,8 @@ def _num_outputs(length: int, count: int) -> Ranges:
     step = ceil_div(length, count)
     if step * (count - 1) > length:
         raise LayoutError(
-            f"{count - 1} outputs of {step} already overrun the length {length}; parts={count} or chunks={count} would work"
+            f"{count - 1} outputs of {step} already overrun the length {length}; "
+            f"parts={count} or chunks={count} would work"
         )
     return _of_step(length, step, count)
 

@@ -9,10 +9,19 @@ from shapestride.algebra.tiler import Parts
 from shapestride.layout.composed import AnyLayout, ComposedLayout
 from shapestride.layout.coordinates import slice_core
 from shapestride.layout.core import Layout, as_slice, trusted
-from shapestride.layout.errors import LayoutError, LayoutIndexError
+from shapestride.layout.errors import LayoutError, LayoutIndexError, LayoutTypeError
 from shapestride.layout.flat import merge, modes_of, offset_at, scan
 from shapestride.layout.locate import matching_modes
-from shapestride.layout.nested import Nested, as_integer, as_nested, compact_strides, map_leaves, product, top_modes
+from shapestride.layout.nested import (
+    Nested,
+    as_integer,
+    as_nested,
+    compact_strides,
+    is_array,
+    map_leaves,
+    product,
+    top_modes,
+)
 
 
 class Span:
@@ -45,6 +54,8 @@ def as_key(key: Any, shape: Nested) -> Any:
         item = (*item[:gap], *[None] * (len(top_modes(mode)) - len(item) + len(ellipses)), *item[gap + 1 :])
         return tuple(map(resolve, item, matching_modes(item, mode, mode)[0]))
 
+    if any(map(is_array, top_modes(key))):
+        raise LayoutTypeError("a view cannot be indexed by an array; index np.asarray(t) instead")
     return resolve(as_nested((key,) if isinstance(key, slice) else key, lambda item: item), shape)
 
 

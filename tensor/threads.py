@@ -21,7 +21,7 @@ from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import modes_of
 from shapestride.layout.locate import locate
 from shapestride.layout.modes import make_identity_layout, make_layout, make_ordered_layout, mode_sizes
-from shapestride.layout.nested import as_integer, as_shape, leaves, outward, product, text, top_modes
+from shapestride.layout.nested import as_integer, as_nested, as_shape, outward, product, text, top_modes
 from shapestride.layout.symbols import Sym, ceil_div
 
 if TYPE_CHECKING:
@@ -47,11 +47,14 @@ def make_layout_tv(threads: Layout, values: Layout) -> tuple[tuple[int, ...], La
     >>> make_layout_tv(Layout((4, 8), (8, 1)), Layout((1, 4)))
     ((4, 32), ((8,4),4):((16,1),4))
     """
-    for what, layout in (("the thread layout", threads), ("the value layout", values)):
-        if not is_bijective(as_concrete(as_plain(layout, what), what)) or not flat_of(layout)[3]:
-            raise LayoutError(f"{what} {layout} must number its positions from 0, each once")
-    raked = raked_product(threads, values)
+    raked = raked_product(_numbering(threads, "the thread layout"), _numbering(values, "the value layout"))
     return mode_sizes(raked), composition(right_inverse(raked), Layout((flat_of(threads)[3], flat_of(values)[3])))
+
+
+def _numbering(layout: Any, what: str) -> Layout:
+    if not is_bijective(as_concrete(as_plain(layout, what), what)) or not flat_of(layout)[3]:
+        raise LayoutError(f"{what} {layout} must number its positions from 0, each once")
+    return layout
 
 
 class ThreadPartition(Drawable):
@@ -116,7 +119,8 @@ class ThreadPartition(Drawable):
 
         as_concrete(self.layout)
         threads, values = map(np.arange, mode_sizes(self.tv))
-        coord = (block, threads[:, None] if thread is None else thread, values)
+        block = as_nested(block, lambda index: as_integer(index, "the block"))
+        coord = (block, threads[:, None] if thread is None else as_integer(thread, "the thread"), values)
         steps = locate(coord, self.coordinates._shape, self.coordinates._stride)
         shape = np.broadcast_shapes(np.shape(coord[1]), values.shape)
         return [np.broadcast_to(component(steps, (mode,)), shape) for mode in range(len(self.tile))]
@@ -162,7 +166,7 @@ def _contiguous_first(layout: Layout) -> list[int]:
 
 def _value_layout(vector: Any, order: list[int]) -> Layout:
     if isinstance(vector, Layout):
-        return vector
+        return _numbering(vector, "the value layout")
     if isinstance(vector, (tuple, list)):
         return make_ordered_layout(_extents(vector, len(order), "the vector"), order)
     return Layout([as_integer(vector, "the vector width", 1) if rank == 0 else 1 for rank in order])
@@ -175,7 +179,7 @@ def _thread_layout(threads: Any, tile: tuple[int, ...], vector: tuple[int, ...],
     if isinstance(threads, (tuple, list)):
         return make_ordered_layout(_extents(threads, len(order), "the thread shape"), order)
     left = as_integer(threads, "the threads", 1)
-    vector = tuple(leaves(vector)) + (1,) * len(tile)
+    vector = vector + (1,) * len(tile)
     shape = [1] * len(tile)
     for mode in sorted(range(len(tile)), key=order.__getitem__):
         shape[mode] = gcd(left, tile[mode] // vector[mode] or 1)

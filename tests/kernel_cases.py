@@ -109,3 +109,33 @@ def copy_case(draw):
 
 
 MAKERS = {"split": split_case, "concat": concat_case, "layout_split": layout_split_case, "copy": copy_case}
+
+
+def onnx_cases(rows, target):
+    for row in rows:
+        x = np.array(row["input"], row["dtype"]).reshape(row["shape"])
+        ys = [np.array(output["values"], row["dtype"]).reshape(output["shape"]) for output in row["outputs"]]
+        yield ss.split_kernel(row["shape"], row["dtype"], row["axis"], target=target, **row["rule"]), {}, [x], ys
+
+
+# One split for each regime, and what its shaders must show.
+REGIMES = {
+    "aligned": ("float16", (40, 96), [32, 32, 32], "vec4<u32>"),
+    "long aligned": ("float32", (3, 3072), [2048, 1024], "vec4<u32>"),
+    "word-aligned": ("float32", (50, 85), [2, 2, 81], "array<u32>"),
+    "not word-aligned": ("float16", (99, 101), [33, 33, 35], "shifted into place"),
+    "short rows": ("uint8", (1001, 3), [1, 1, 1], "(16):(3) to (16):(1)"),
+    "many outputs": ("float32", (2, 32), [1] * 32, "dst6"),
+    "an empty output": ("uint8", (2, 6), [3, 0, 3], "gathered"),
+    "five axes": ("float16", (1, 3, 8, 13, 11), [7, 2, 2], "vec4<u32>"),
+    "64 bits": ("float64", (33, 7), [3, 4], "vec"),
+}
+
+
+def regime_cases(name, target):
+    """The split of a regime, and the concat that undoes it."""
+    dtype, shape, sizes, _ = REGIMES[name]
+    x = random_array(shape, dtype)
+    ys = numpy_split(x, -1, sizes=sizes)
+    yield ss.split_kernel(shape, dtype, -1, sizes=sizes, target=target), {}, [x], ys
+    yield ss.concat_kernel([y.shape for y in ys], dtype, -1, target=target), {}, ys, [x]

@@ -1,4 +1,4 @@
-"""Facts about NVIDIA hardware, as layouts: tensor-core atoms, memory banks and sectors. The algebra needs none of it."""
+"""NVIDIA hardware as layouts: tensor-core atoms, memory banks and sectors. The core algebra needs none of it."""
 
 from .banks import BankConflicts, Coalescing, Conflict, bank_conflicts, coalescing
 from .bit_matrices import BitMatrix, from_bit_matrix, to_bit_matrix

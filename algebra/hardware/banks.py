@@ -63,8 +63,8 @@ def vectors_of(access: Any, element_bytes: Any) -> Vectors:
         raise LayoutError("the access is empty")
     if length * width > _WIDEST or length * width & (length * width - 1):
         raise LayoutError(
-            f"a thread's {length} values of {width} bytes are {length * width} bytes, but one load or store is 1, 2, 4, 8 "
-            "or 16; put further instructions in a third mode"
+            f"a thread's {length} values of {width} bytes are {length * width} bytes, but one load or store is "
+            "1, 2, 4, 8 or 16; put further instructions in a third mode"
         )
     check_limit(layout.cell_count, _MAX_POINTS, "elements in an access")
     offsets = layout.offsets().reshape(-1, length, threads)
@@ -132,16 +132,14 @@ class BankConflicts(Drawable):
     _banks: int = field(repr=False, compare=False)
 
     def __str__(self) -> str:
-        lines = [
-            f"{f'{self.ways}-way conflict' if self.ways > 1 else 'no conflicts'}: {self.passes} passes for {self.phases} phase{'s' * (self.phases > 1)}"
-        ]
+        verdict = f"{self.ways}-way conflict" if self.ways > 1 else "no conflicts"
+        lines = [f"{verdict} (phases: {self.phases}, passes: {self.passes})"]
         banks: dict[tuple[int, tuple[int, ...]], list[int]] = {}
         for conflict in self.conflicts:
             banks.setdefault((conflict.phase, conflict.threads), []).append(conflict.bank)
         for (phase, threads), shared in list(banks.items())[:8]:
-            lines.append(
-                f"  phase {phase}: threads {_listed(threads)} collide on bank{'s' * (len(shared) > 1)} {_listed(shared)}"
-            )
+            where = f"bank{'s' * (len(shared) > 1)} {_listed(shared)}"
+            lines.append(f"  phase {phase}: threads {_listed(threads)} collide on {where}")
         return "\n".join(lines + [f"  and {len(banks) - 8} more"] * (len(banks) > 8))
 
     def grids(self) -> list[Grid]:

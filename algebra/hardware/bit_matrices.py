@@ -29,7 +29,7 @@ _MAX_BITS = 128
 
 @dataclass(frozen=True)
 class BitMatrix:
-    """`bases[mode][bit]` is the offset of that bit of that mode. The offset of a coordinate is the XOR over its bits."""
+    """`bases[mode][bit]` is the offset of that bit of that mode. A coordinate's is the XOR over its bits."""
 
     bases: tuple[tuple[int, ...], ...]
 
@@ -61,7 +61,7 @@ def to_bit_matrix(layout: AnyLayout | Swizzle) -> BitMatrix:
     counts = [log2(size, "the size of each mode") for size in mode_sizes(as_concrete(layout))]
     if not is_bit_linear(layout):
         raise LayoutError(
-            "the offsets are not XORs of the index bits' offsets: strides share a bit or are negative, or an offset is added"
+            "the offsets are not linear in the bits: strides share a bit or are negative, or an offset is added"
         )
     offsets = (layout.at(1 << bit) for bit in range(sum(counts)))
     return BitMatrix(tuple(tuple(next(offsets) for _ in range(count)) for count in counts))
@@ -85,8 +85,9 @@ def from_bit_matrix(matrix: Any, shape: Any = None) -> AnyLayout:
     )
     if not isinstance(modes, (list, tuple)) or not all(isinstance(mode, (list, tuple)) for mode in modes):
         raise wrong_type("the matrix", "a BitMatrix, or a list of bases for each mode", matrix)
-    index = Layout(_power_shape(shape)) if shape is not None else lambda basis: basis
-    columns = [as_integer(index(basis), "each basis", 0) for mode in modes for basis in mode]
+    bases = [basis for mode in modes for basis in mode]
+    bases = bases if shape is None else list(map(Layout(_power_shape(shape)), bases))
+    columns = [as_integer(basis, "each basis", 0) for basis in bases]
     width = max(columns, default=0).bit_length()
     check_limit(max(width, len(columns)), _MAX_BITS, "bits in a bit matrix")
     swizzles = _untangle(columns, width)

@@ -48,27 +48,34 @@ class Language:
     calls: dict[str, str] = field(default_factory=dict)
 
 
-_C_WORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern
-false float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct
-switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while main linux unix NULL abs labs
-llabs div index rindex exit abort free malloc calloc realloc printf puts pow exp log log2 sin cos tan sqrt floor ceil
-round trunc remainder fma fmin fmax fmod gamma j0 j1 jn y0 y1 yn ffs memcpy memset strlen"""
-_CUDA_WORDS = """and and_eq bitand bitor catch char8_t char16_t char32_t class compl concept const_cast consteval constinit
-co_await co_return co_yield decltype delete dynamic_cast explicit export friend mutable namespace new noexcept not not_eq
-operator or or_eq private protected public reinterpret_cast requires static_cast template this throw try typeid typename
-using virtual wchar_t xor xor_eq threadIdx blockIdx blockDim gridDim warpSize dim3 min max"""
-_WGSL_WORDS = """alias break case const const_assert continue continuing default diagnostic discard else enable false fn
-for if let loop override requires return struct switch true var while NULL Self abstract active alignas alignof as asm
+_C_WORDS = """
+alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern false float
+for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct switch
+thread_local true typedef typeof typeof_unqual union unsigned void volatile while main linux unix NULL abs labs llabs
+div index rindex exit abort free malloc calloc realloc printf puts pow exp log log2 sin cos tan sqrt floor ceil round
+trunc remainder fma fmin fmax fmod gamma j0 j1 jn y0 y1 yn ffs memcpy memset strlen
+"""
+_CUDA_WORDS = """
+and and_eq bitand bitor catch char8_t char16_t char32_t class compl concept const_cast consteval constinit co_await
+co_return co_yield decltype delete dynamic_cast explicit export friend mutable namespace new noexcept not not_eq
+operator or or_eq private protected public reinterpret_cast requires static_cast template this throw try typeid
+typename using virtual wchar_t xor xor_eq threadIdx blockIdx blockDim gridDim warpSize dim3 min max
+"""
+_WGSL_WORDS = """
+alias break case const const_assert continue continuing default diagnostic discard else enable false fn for if let
+loop override requires return struct switch true var while NULL Self abstract active alignas alignof as asm
 asm_fragment async attribute auto await become binding_array cast catch class co_await co_return co_yield coherent
 column_major common compile compile_fragment concept const_cast consteval constexpr constinit crate debugger decltype
 delete demote demote_to_helper do dynamic_cast enum explicit export extends extern external fallthrough filter final
 finally friend from fxgroup get goto groupshared highp impl implements import inline instanceof interface layout lowp
 macro macro_rules match mediump meta mod module move mut mutable namespace new nil noexcept noinline nointerpolation
 non_coherent noncoherent noperspective null nullptr of operator package packoffset partition pass patch pixelfragment
-precise precision premerge priv protected pub public readonly ref regardless register reinterpret_cast require resource
-restrict self set shared sizeof smooth snorm static static_assert static_cast std subroutine super target template this
-thread_local throw trait try type typedef typeid typename typeof union unless unorm unsafe unsized use using varying
-virtual volatile wgsl where with writeonly yield array atomic bool f16 f32 i32 u32 ptr vec2 vec3 vec4 min max select"""
+precise precision premerge priv protected pub public readonly ref regardless register reinterpret_cast require
+resource restrict self set shared sizeof smooth snorm static static_assert static_cast std subroutine super target
+template this thread_local throw trait try type typedef typeid typename typeof union unless unorm unsafe unsized use
+using varying virtual volatile wgsl where with writeonly yield array atomic bool f16 f32 i32 u32 ptr vec2 vec3 vec4
+min max select
+"""
 
 U32 = IntegerType("u32", 32, False, "u")
 

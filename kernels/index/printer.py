@@ -74,6 +74,8 @@ class Printer(Functor[Printed]):
         if op == "*" and b.text == "-1" and not a.op and not a.text.startswith("-") and self.bit_tricks:
             return Printed(f"-{a.text}", "*")
         # What binds tightly enough to stand bare on the left, and on the right.
+        bare_left: tuple[str, ...]
+        bare_right: tuple[str, ...]
         if op in _PRODUCTS:
             bare_left, bare_right = _PRODUCTS, ()
         elif op in _SUMS:

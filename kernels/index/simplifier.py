@@ -12,6 +12,7 @@ from .nodes import Binary, Const, Expr, Var, as_expr
 from .rules import GENERAL_RULES, Rule
 
 RULES: tuple[Rule, ...] = (*GENERAL_RULES, *DIVISION_RULES)
+_SUMS = ("+", "-")
 
 
 class Simplifier(Mutator):
@@ -28,7 +29,7 @@ class Simplifier(Mutator):
         return Const(int(node.least)) if node.least == node.greatest else node
 
     def visit_binary(self, node: Binary) -> Expr:
-        rebuilt = super().visit_binary(node)
+        rebuilt = self._with_simple_terms(node) if node.op in _SUMS else super().visit_binary(node)
         assert isinstance(rebuilt, Binary)
         for rule in self._rules.get(rebuilt.op, ()):
             result = rule.rewrite(rebuilt)
@@ -36,6 +37,13 @@ class Simplifier(Mutator):
                 self.fired[rule.name] += 1
                 return self.visit(result)
         return rebuilt
+
+    def _with_simple_terms(self, node: Expr) -> Expr:
+        """A sum with its terms simplified. The rules see only the whole sum, and not each partial one."""
+        if not isinstance(node, Binary) or node.op not in _SUMS:
+            return self.visit(node)
+        left, right = self._with_simple_terms(node.left), self.visit(node.right)
+        return node if left is node.left and right is node.right else Binary(node.op, left, right)
 
 
 def simplify(node: Expr | int) -> Expr:

@@ -199,7 +199,8 @@ class Funnel(Atom):
         word = ceil_div(target, self.per_word) + coord[0]
         start = source + (self.per_word - 1 - (target + (self.per_word - 1)) % self.per_word)
         last = (source + job.extents[0] - 1) // self.per_word
-        low, high = (body.load(0, minimum(start // self.per_word + coord[0] + n, last)) for n in (0, 1))
+        first = start // self.per_word + coord[0]
+        low, high = body.load(0, first), body.load(0, minimum(first + 1, last))
         shift = body.simplest(start % self.per_word * (8 * self.width))
         # A shift by 32 would shift by nothing, hence the two steps.
         value = Code("({} >> ({})) | (({} << 1u) << ({}))", low, shift, high, body.simplest(31 - shift))

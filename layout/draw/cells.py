@@ -70,7 +70,7 @@ def grouped(grid: Grid, groups: Sequence[int | None], prefix: str) -> Grid:
 
 def owned(grid: Grid, tv: Any, thread: int | None = None) -> Grid:
     """`grid` with every owner of each cell, under a layout from (thread, value) to the index of a cell."""
-    threads = mode_sizes(as_concrete(tv, "the thread-value layout"))[0] if len(tv) else 1
+    threads = (*mode_sizes(as_concrete(tv, "the thread-value layout")), 1)[0]
     owners: list[list[tuple[int, int]]] = [[] for _ in grid.labels]
     for position, index in enumerate(values_of(tv)):
         if not 0 <= index < len(owners):

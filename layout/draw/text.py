@@ -33,7 +33,8 @@ def render_text(grid: Grid, ansi: bool) -> str:
             "".join(glyphs[1 + weight] if char != " " else glyphs[1] for char in gap)
             for gap, weight in zip(gaps, across)
         )
-        return f"{'':{margin}} {glyphs[0]}{glyphs[1]}{''.join(joint + glyphs[1] * width for joint in joints)}{glyphs[1]}{glyphs[4]}"
+        middle = "".join(joint + glyphs[1] * width for joint in joints)
+        return f"{'':{margin}} {glyphs[0]}{glyphs[1]}{middle}{glyphs[1]}{glyphs[4]}"
 
     header = []
     for period, extent in reversed(columns.tiers()):

@@ -48,7 +48,7 @@ _COMMANDS = {
     "equivalent": ("LAYOUT OTHER", "whether both give the same offsets", "'(2,4):(1,2)' 8:1"),
     "infer_layout": ("OFFSETS", "the layout that gives these offsets", "0,8,1,9,2,10"),
 }
-_OWN = {"parse": lambda layout: layout, "call": lambda layout, coord: layout(coord)}
+_OWN: dict[str, Any] = {"parse": lambda layout: layout, "call": lambda layout, coord: layout(coord)}
 
 
 def register(commands: Any) -> None:

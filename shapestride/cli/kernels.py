@@ -123,9 +123,10 @@ def _outputs(layout: Any, axis: int | None, rule: dict[str, Any]) -> list[str]:
         pieces = shapestride.partition(layout, axis, **rule)
     except UnprovedError:
         return ["The outputs depend on the length of the split axis; --size gives it."]
+    shapes = [mode_sizes(piece) if axis is not None else (piece.cell_count,) for piece, _ in pieces]
     return [
-        f"y{number}: shape {text(mode_sizes(piece) if axis is not None else (piece.cell_count,))}, layout {piece}, offset {offset}"
-        for number, (piece, offset) in enumerate(pieces)
+        f"y{number}: shape {text(shape)}, layout {piece}, offset {offset}"
+        for number, (shape, (piece, offset)) in enumerate(zip(shapes, pieces))
     ]
 
 

@@ -1,0 +1,126 @@
+"""Everything else, through the interfaces that users call.
+
+Where no peer does the job, the baseline is the same job at a tenth of the size, which shows how the time grows.
+"""
+
+import os
+import subprocess
+import sys
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import wgpu
+from timing import versus
+
+import shapestride as ss
+from shapestride.kernels.runtime import default_device
+
+MMA = "SM80_16x8x16_F32F16F16F32_TN"
+
+
+def process(*words):
+    """A run of Python with bytecode caching on, as it is in an installed package."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True, env=environment)
+
+
+def start_rows():
+    yield versus("import shapestride", process("-c", "import shapestride"), "bare Python", process("-c", "pass"))
+    for words in (
+        ["logical_divide", "(12,32)", "4,8"],
+        ["show", "32,32"],
+        ["index", "(M,N):(ld,1)"],
+        ["split", "--shape", "8,512,2304", "--dtype", "float16", "--axis", "-1", "--sections", "3"],
+        ["banks", "(32,8):(64,1)", "--element-bytes", "2"],
+    ):
+        command = process(Path(sys.executable).with_name("shapestride"), *words)
+        yield versus(f"shapestride {words[0]}", command, "importing numpy", process("-c", "import numpy"))
+
+
+def run_row(shape):
+    """`run` beside the least that any host does: allocate, upload, dispatch a bound kernel, and read back."""
+    device, x = default_device(), np.ones(shape, np.float16)
+    kernel = ss.split_kernel(shape, "float16", -1, sections=3)
+    usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
+    sizes = [entry["bytes"] for entry in kernel.manifest()["buffers"]]
+    buffers = [device.create_buffer(size=size, usage=usage) for size in sizes]
+    bound = kernel.bind(device, buffers)
+
+    def by_hand():
+        device.queue.write_buffer(buffers[0], 0, x)
+        bound.dispatch()
+        return [device.queue.read_buffer(buffer) for buffer in buffers[1:]]
+
+    return versus(f"kernel.run on {shape}", lambda: kernel.run(x), "transfers and dispatch", by_hand)
+
+
+def tangled(modes):
+    return ss.make_ordered_layout([2 + mode % 3 for mode in range(modes)], [mode * 7 % 11 for mode in range(modes)])
+
+
+def symbolic(modes):
+    return ss.parse(f"({','.join(f'4*n{mode}' for mode in range(modes))})")
+
+
+def column_reads(rows):
+    return ss.Layout((rows, 8, 8), (64, 1, 8))
+
+
+fresh = count()
+# For each job: its usual size, and what makes the call at a size.
+SCALED = {
+    "parse, {} modes": (6, lambda n: partial(ss.parse, str(tangled(n)))),
+    "explain a divide, {} modes": (6, lambda n: partial(ss.explain, ss.zipped_divide, tangled(n), (2,) * n)),
+    "is_injective, {} modes": (6, lambda n: partial(ss.is_injective, tangled(n))),
+    "a refused composition of {} points": (
+        400,
+        lambda n: partial(
+            ss.explain, ss.composition, ss.Layout((n, 3), (1, 2 * n)), ss.Layout((n // 4, 4), (3, n // 2))
+        ),
+    ),
+    "symbolic divide, {} modes": (3, lambda n: partial(ss.zipped_divide, symbolic(n), (4,) * n)),
+    "infer_layout of {} offsets": (
+        100_000,
+        lambda n: partial(ss.infer_layout, ss.row_major((n // 100, 100)).offsets()),
+    ),
+    "split into {} views": (100, lambda n: partial(ss.split, np.zeros((8, 4000)), 1, parts=n)),
+    "table of {} cells": (1000, lambda n: partial(ss.table, ss.Layout((n // 20, 20)))),
+    "notebook display of {} cells": (800, lambda n: ss.Layout((n // 40, 40))._repr_html_),
+    "SVG of {} cells": (100_000, lambda n: lambda: ss.draw(ss.row_major((n // 1000, 1000))).svg),
+    "tile picture of {} cells": (1000, lambda n: lambda: ss.draw(ss.Layout((n // 50, 50)), tile=(8, 8)).svg),
+    "PNG of {} cells": (400, lambda n: lambda: ss.draw(ss.Layout((n // 20, 20))).png),
+    "index_code, {} modes": (6, lambda n: partial(ss.index_code, tangled(n), "python")),
+    "thread_partition and its code, {} rows": (
+        1000,
+        lambda n: lambda: ss.thread_partition(ss.row_major((n, 520)), (128, 64), 256, 8).code("wgsl"),
+    ),
+    "planning a QKV split, {} rows": (
+        4096,
+        lambda n: lambda: ss.split_kernel((n + next(fresh), 2304), "float16", 1, sections=3).manifest(),
+    ),
+    "planning an odd split, {} rows": (
+        4099,
+        lambda n: lambda: ss.split_kernel((n + next(fresh), 1001), "float16", 1, sizes=[333, 333, 335]).manifest(),
+    ),
+    "planning {} outputs": (100, lambda n: lambda: ss.split_kernel((64, 16 * n), "float32", 1, sections=n).manifest()),
+    "a dynamic manifest, {} rows": (
+        4096,
+        lambda n: partial(ss.split_kernel(("n", 2304), "float16", 1, sections=3).manifest, n=n),
+    ),
+    "bank_conflicts, {} rows": (64, lambda n: partial(ss.bank_conflicts, column_reads(n), 2)),
+    "find_swizzle, {} rows": (
+        64,
+        lambda n: partial(ss.find_swizzle, [ss.Layout((8 * n, 8), (8, 1)), column_reads(n)], 2),
+    ),
+    "tile_mma, K = {}": (32, lambda n: partial(ss.tile_mma, MMA, (2, 2), (128, 128, n))),
+}
+
+
+def tables():
+    yield "Starting up, and running a kernel", [*start_rows(), run_row((8, 48)), run_row((8, 512, 2304))]
+    yield (
+        "Ten times the size",
+        [versus(job.format(f"{10 * n:,}"), make(10 * n), f"at {n:,}", make(n), 5) for job, (n, make) in SCALED.items()],
+    )

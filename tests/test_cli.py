@@ -1,0 +1,124 @@
+import io
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import shapestride as ss
+from shapestride.cli import main
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        try:
+            found = main(shlex.split(line))
+        except SystemExit as stop:
+            found = stop.code
+        out, err = capsys.readouterr()
+        assert found == status, err
+        assert err.count("\n") == bool(status)
+        return err if status else out
+
+    return run
+
+
+def test_split_prints_outputs_then_wgsl(run):
+    out = run("split --shape 8,512,2304 --dtype float16 --axis -1 --sections 3")
+    assert out.splitlines()[1] == "y1: shape (8,512,768), layout (8,512,768):(1179648,2304,1), offset 768"
+    assert ss.split_kernel((8, 512, 2304), "float16", -1, sections=3).wgsl in out
+
+
+@pytest.mark.parametrize(
+    "shape", ["2x6", "2 6", "'(2, 6)'", "'[2, 6]'", "'torch.Size([2, 6])'", "2,6,", "'2 \u00d7 6'"]
+)
+def test_shapes_as_people_type_them(run, shape):
+    assert run(f"split --shape {shape} --axis 1 --sizes -1,2") == run("split --shape 2,6 --axis 1 --sizes -1 2")
+
+
+def test_split_runs_on_a_file_and_writes_files(run, tmp_path):
+    x = np.asfortranarray(np.arange(30, dtype=">i2").reshape(5, 6))
+    np.save("x.npy", x)
+    out = run("split --input x.npy --axis 1 --parts 4 --wgsl k.wgsl --manifest k.json --save y.npz")
+    kernel = ss.split_kernel((5, 6), "int16", 1, parts=4)
+    assert "all 4 outputs match numpy" in out and np.array_equal(np.load("y.npz")["y1"], x[:, 2:4])
+    assert (
+        json.loads((tmp_path / "k.json").read_text()) == kernel.manifest()
+        and (tmp_path / "k.wgsl").read_text() == kernel.wgsl
+    )
+    assert "match numpy" in run("split --layout '((2,3),4):((-1,2),7)' --dtype bf16 --parts 4 --run")
+    assert "match numpy" in run("split --shape n,m --input x.npy --axis none --chunk-size 7")
+
+
+def test_the_check_against_numpy_can_fail(run, monkeypatch):
+    monkeypatch.setattr(ss.Kernel, "run", lambda self, x: [x[::-1].copy()])
+    assert "y0 differs" in run("split --shape 64 --parts 1 --run", 2)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("split --shape 2,6 --axis 1 --sizes 3,2", "sum to 5, but the axis has length 6"),
+        ("split --shape 2,6 --axis 2 --parts 2", "axis 2 is out of range for rank 2"),
+        ("split --shape 2,6 --parts 2 --sections 2", "got 2"),
+        ("split --shape 2,6 --parts 2 --parts 3", "got 2"),
+        ("split --shape 1,000,000 --parts 2", "'000'"),
+        ("split --shape 2.5 --parts 2", "'2.5'"),
+        ("split --input missing.npy --parts 2", "cannot read missing.npy"),
+        ("split --input short.npy --parts 2", "not a whole .npy file"),
+        ("split --input x.npy --layout 9:1 --parts 2", "needs a buffer of 9 elements, not 8"),
+        ("split --input x.npy --parts 2 --save x.npy", "different files"),
+        ("split --shape 8 --parts 2 --manifest nowhere/k.json", "cannot write"),
+        ("split --shape n --parts 2 --run", "dimensions are n"),
+    ],
+)
+def test_bad_input_is_one_line_and_writes_nothing(run, tmp_path, line, words):
+    np.save("x.npy", np.zeros(8, "float32"))
+    (tmp_path / "short.npy").write_bytes((tmp_path / "x.npy").read_bytes()[:-4])
+    assert words in run(line + " --wgsl k.wgsl", 2)
+    assert {path.name for path in tmp_path.iterdir()} == {"x.npy", "short.npy"}
+
+
+def test_algebra_on_pasted_text(run, monkeypatch):
+    assert run("zipped-divide '(_12,_32):(_1,_12)' 4,8") == "((4,8),(3,4)):((1,12),(4,96))\n"
+    assert run("composition 'Sw<3,3,3>' '(8,64):(64,1)'") == "Sw<3,3,3> o 0 o (8,64):(64,1)\n"
+    assert re.search(r"rest +12:32", run("logical_divide '(12,32)' '(4,8):(1,4)' --explain"))
+    assert "index 4" in run("composition '(4,4):(1,10)' 6:1", 2) and "column 5" in run("coalesce '(4,8'", 2)
+    assert "try coalesce" in run("coalese 4:1", 2)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"\xef\xbb\xbf(2, 4):(1, 2)\r\n")))
+    assert run("coalesce -") == "8:1\n"
+
+
+def test_colour_respects_pipes_and_no_color(run, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    assert run("show 2,2") == ss.table(ss.Layout((2, 2))) + "\n"
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "\x1b[" in run("show 2,2")
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b[" not in run("show 2,2")
+
+
+def test_every_example_in_the_help_runs(run):
+    assert run("--version") == f"shapestride {ss.__version__}\n"
+    overview = run("--help")
+    pages = [overview, *(run(f"{name} --help") for name in re.findall(r"^    (\w+)", overview, re.M))]
+    examples = [line for page in pages for line in re.findall(r"^  shapestride (.*)", page, re.M)]
+    assert len(examples) > 45
+    for example in examples:
+        assert run(example) or " -o " in example
+
+
+@pytest.mark.parametrize(
+    "words", [["logical_divide", "(8,6)", "4,2", "--explain"], ["index", "(M,N)"], ["show", "4,4"]]
+)
+def test_commands_load_nothing_heavy(words):
+    program = "import sys; from shapestride.cli import main; main(sys.argv[1:]); print({'numpy', 'sympy', 'wgpu'} & set(sys.modules))"
+    result = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, encoding="utf-8", check=True)
+    assert result.stdout.endswith("\nset()\n")

@@ -1,0 +1,141 @@
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import host
+import ml_dtypes
+import numpy as np
+import pytest
+import wgpu
+from host import random_array
+
+import shapestride as ss
+from shapestride import Layout, LayoutError
+
+
+def same(found, expected):
+    return all(
+        (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes()) for a, b in zip(found, expected, strict=True)
+    )
+
+
+INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+
+
+@pytest.mark.parametrize(
+    "dtype", ["bool", *INTEGERS, "float16", np.float32, float, ml_dtypes.bfloat16, ml_dtypes.float8_e5m2]
+)
+def test_every_element_type(dtype):
+    x = random_array((3, 7), dtype)
+    assert same(ss.split_kernel(x.shape, dtype, 1, sizes=[3, 0, 4]).run(x), np.split(x, [3, 3], 1))
+
+
+def test_types_that_numpy_lacks_may_come_as_bits():
+    x = random_array((6,), "uint16")
+    assert same(ss.split_kernel(6, "bf16", parts=2).run(x), np.split(x, 2))
+
+
+def test_any_array_of_the_right_values():
+    x = np.arange(24, dtype="float32").reshape(4, 6)
+    kernel = pickle.loads(pickle.dumps(ss.split_kernel(("rows", "n"), "float32", 1, sections=2)))
+    for array in (x.astype(">f4"), np.asfortranarray(x), np.repeat(x, 2, 1)[:, ::2], ss.from_numpy(x)):
+        outputs = kernel.run(array)
+        assert same(outputs, np.split(x, 2, 1)) and outputs[0].flags.writeable
+
+
+def test_a_copy_keeps_the_bytes_outside_its_layout():
+    kernel = ss.copy_kernel(Layout(3), Layout(3, 2), "uint8")
+    x = np.array([1, 2, 3], "uint8")
+    assert kernel.run(x, np.full(5, 9, "uint8"))[0].tolist() == [1, 9, 2, 9, 3]
+    assert kernel.run(x)[0].tolist() == [1, 0, 2, 0, 3], "nothing is left of the run before"
+
+
+@pytest.mark.parametrize(
+    ("source", "arrays", "words"),
+    [
+        ((2, 4), [np.zeros((4, 2), "float32")], "must have the shape \\(2,4\\), not \\(4,2\\)"),
+        ((2, 4), [np.zeros((2, 4))], "moves float32, but an array is float64"),
+        ((2, 4), [], "1 input, but got 0"),
+        (("n", "n"), [np.zeros((2, 4), "float32")], "must have the shape"),
+        (Layout((2, 4), (5, 1)), [np.zeros(8, "float32")], "needs a buffer of 9 elements, not 8"),
+        (Layout((2, 4)), [np.zeros((4, 2), "float32").T], "flat or C-contiguous"),
+        (Layout((2, 4)), [ss.Tensor(np.zeros(8, "float32"), Layout((2, 4)))], "flat storage"),
+    ],
+)
+def test_wrong_arrays(source, arrays, words):
+    with pytest.raises(LayoutError, match=words):
+        ss.split_kernel(source, "float32", parts=2).run(*arrays)
+
+
+def test_bind_once_and_dispatch_many_times(monkeypatch):
+    device = host.device()
+    kernel = ss.split_kernel(("n", 6), "uint32", 1, sizes=[2, 0, 4], limits=device.limits)
+    entries = kernel.manifest(n=4)["buffers"]
+    buffers = [
+        device.create_buffer(size=entry["bytes"], usage=host.STORAGE) if entry["bytes"] else None for entry in entries
+    ]
+    bound = kernel.bind(device, buffers, n=4)
+    for forbidden in ("create_shader_module", "create_bind_group", "create_buffer_with_data"):
+        monkeypatch.setattr(device, forbidden, None)
+    for seed in range(3):
+        x = random_array((4, 6), "uint32", seed)
+        device.queue.write_buffer(buffers[0], 0, x)
+        bound.dispatch()
+        assert bytes(device.queue.read_buffer(buffers[3])) == x[:, 2:].tobytes()
+
+
+def test_bind_refuses_what_the_driver_would():
+    device = host.device()
+    kernel = ss.split_kernel(8, "uint32", parts=2)
+    x, y, z = (device.create_buffer(size=32, usage=host.STORAGE) for _ in range(3))
+    small, plain = (
+        device.create_buffer(size=4, usage=host.STORAGE),
+        device.create_buffer(size=32, usage=wgpu.BufferUsage.COPY_DST),
+    )
+    for buffers in ([x, y], [x, x, y], [x, y, small], [x, y, plain], {"x": x, "y0": y}, [x, y, np.zeros(8)]):
+        with pytest.raises(LayoutError):
+            kernel.bind(device, buffers)
+    with pytest.raises(LayoutError, match="the device grants"):
+        ss.split_kernel(2**27, "uint32", parts=2, limits={"max-buffer-size": 2**30}).bind(device, [x, y, z])
+
+
+def test_run_reuses_its_pipelines(monkeypatch):
+    from shapestride.kernels.runtime import default_device
+
+    x = random_array((5, 6), "int16")
+    ss.split_kernel(x.shape, "int16", 1, parts=2).run(x)
+    monkeypatch.setattr(default_device(), "create_shader_module", None)
+    assert same(ss.split_kernel(x.shape, "int16", 1, parts=2).run(x), np.split(x, 2, 1))
+
+
+def test_one_kernel_from_several_threads():
+    kernel = ss.split_kernel(("n", 7), "float16", 1, sizes=[3, 4])
+    arrays = [random_array((1 + seed, 7), "float16", seed) for seed in range(48)]
+    with ThreadPoolExecutor(8) as pool:
+        assert all(same(found, np.split(x, [3], 1)) for x, found in zip(arrays, pool.map(kernel.run, arrays)))
+
+
+@pytest.mark.parametrize(
+    ("prelude", "advice"),
+    [("import sys; sys.modules['wgpu'] = None", "pip install wgpu"), ("", "mesa-vulkan-drivers")],
+    ids=["no wgpu", "no adapter"],
+)
+def test_without_an_adapter_wgsl_is_emitted_and_run_says_what_to_install(prelude, advice):
+    program = f"""{prelude}
+import numpy, shapestride
+kernel = shapestride.split_kernel(4, "int8", parts=2)
+assert "@compute" in kernel.wgsl
+try:
+    kernel.run(numpy.zeros(4, "int8"))
+except shapestride.LayoutError as error:
+    print(error)
+"""
+    hidden = {"VK_ICD_FILENAMES": "none", "VK_DRIVER_FILES": "none", "__EGL_VENDOR_LIBRARY_FILENAMES": "none"}
+    if not prelude and sys.platform != "linux":
+        pytest.skip("drivers can be hidden only on Linux")
+    result = subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | hidden, capture_output=True, text=True, check=True
+    )
+    assert advice in result.stdout

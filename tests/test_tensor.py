@@ -1,0 +1,153 @@
+import random
+
+import brute
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as npst
+from laws import any_layout
+
+import shapestride as ss
+from shapestride import Layout, LayoutError, Tensor, parse
+
+
+def tensor_of(layout):
+    """A tensor whose every element is its own position in the storage."""
+    return Tensor(np.arange(ss.cosize(layout)), layout, -min(0, *brute.offsets(layout)))
+
+
+def logical(tensor):
+    values = tensor.data[tensor.offset + np.array(brute.offsets(tensor.layout), int)]
+    return values.reshape([ss.size(mode) for mode in tensor.layout], order="F")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda t: t.slice(None, 2, None),
+        lambda t: t[:, 2:3, :],
+        lambda t: ss.zipped_divide(t, (16, 1, 16))[(None, None, None), 2],
+        lambda t: ss.local_tile(t, (16, 1, 16), (0, 2, 0)),
+    ],
+)
+@pytest.mark.parametrize("order", "CF")
+def test_slicing_keeps_rank(form, order):
+    array = np.arange(1024).reshape((16, 4, 16), order=order)
+    view = form(ss.from_numpy(array))
+    assert view.shape == (16, 1, 16) and ss.from_numpy(array)[:, 2, :].shape == (16, 16)
+    assert np.array_equal(view, array[:, 2:3]) and np.shares_memory(np.asarray(view, copy=False), array)
+
+
+def test_nested_modes_keep_rank_too():
+    t = tensor_of(parse("((2,2),2,16):((1,2),4,8)"))
+    assert t.slice(None, 1, None).shape == t[:, 1:2].shape == ((2, 2), 1, 16)
+    assert t.slice((None, 1), None, 3).shape == ((2, 1), 2, 1)
+    assert t[(None, 1), :, 3].shape == (2, 2) and t[(1, 1), 1, 2] == t[23] == 23
+
+
+def test_a_range_across_a_nested_mode_is_exact():
+    t = Tensor(np.arange(70), Layout(((3, 2),), ((1, 64),)))
+    assert isinstance(t[:4].layout, ss.ComposedLayout) and np.asarray(t[:4]).tolist() == [0, 1, 2, 64]
+    assert isinstance(t[2:4].layout, Layout) and np.asarray(t[2:4], copy=False).tolist() == [2, 64]
+    with pytest.raises(LayoutError, match="without a copy"):
+        np.asarray(t[:4], copy=False)
+    t[:4] = -1
+    assert np.flatnonzero(t.data == -1).tolist() == [0, 1, 2, 64]
+
+
+@given(st.data())
+def test_any_slice_of_any_layout_is_numpys(data):
+    t = tensor_of(any_layout(lambda count: data.draw(st.integers(0, count - 1))))
+    expected = logical(t)
+    for _ in range(2):
+        key = tuple(data.draw(st.slices(n) | st.integers(-n, n - 1) if n else st.slices(n)) for n in expected.shape)
+        t, expected = t[key], expected[key]
+        assert np.array_equal(t, expected)
+        if not expected.ndim:
+            break
+
+
+@given(st.data())
+def test_from_numpy_views_any_strides(data):
+    shape = data.draw(npst.array_shapes(min_dims=0, max_dims=4, min_side=0))
+    array = np.arange(int(np.prod(shape)), dtype=">i2").reshape(shape)
+    array = array[(*(data.draw(st.slices(n)) for n in shape), ...)].transpose(
+        data.draw(st.permutations(range(len(shape))))
+    )
+    view = np.asarray(ss.from_numpy(array), copy=False)
+    assert (
+        view.dtype == array.dtype and np.array_equal(view, array) and np.shares_memory(view, array) == bool(array.size)
+    )
+
+
+def test_unusual_arrays():
+    import ml_dtypes
+
+    records = np.zeros((3, 4), [("flag", "u1"), ("value", "f4")])
+    ss.from_numpy(records["value"])[1:, ::-2] = [[1, 2], [3, 4]]
+    assert records["value"].tolist() == [[0, 0, 0, 0], [0, 2, 0, 1], [0, 4, 0, 3]] and not records["flag"].any()
+    for dtype in (ml_dtypes.bfloat16, ml_dtypes.float8_e5m2, object, "U2"):
+        array = np.arange(6).astype(dtype).reshape(2, 3).T
+        assert np.asarray(ss.from_numpy(array)[1:]).tolist() == array[1:].tolist()
+
+
+def test_a_tensor_prints_as_storage_o_layout():
+    t = Tensor(np.zeros(40, "float16"), Layout((4, 8)), 8)
+    assert str(t) == "ptr<float16>(data+8) o (4,8):(1,4)" and parse(str(t)) == t.layout
+
+
+def test_a_short_buffer_is_refused():
+    with pytest.raises(LayoutError, match="needs a buffer of 32; this one has 31"):
+        Tensor(np.zeros(31), Layout((4, 8)))
+    with pytest.raises(LayoutError, match="an offset of 3"):
+        Tensor(np.zeros(4), Layout(4, -1))
+    with pytest.raises(LayoutError, match="needs a buffer of 12"):
+        Tensor(np.zeros(11), parse("Sw<2,0,2> o 0 o (3,3):(4,1)"))
+    with pytest.raises(IndexError):
+        np.asarray(ss.composition(ss.from_numpy(np.zeros(4)), 8))
+
+
+def test_padding_is_neither_read_nor_written():
+    array = np.arange(50).reshape(5, 10)
+    t = ss.from_numpy(array)
+    assert np.array_equal(ss.local_tile(t, (2, 4), (1, 1)), array[2:4, 4:8])
+    edge = ss.local_tile(t, (2, 4), (0, 2))
+    assert edge.mask.tolist() == [[True, True, False, False]] * 2 and np.array_equal(edge[:, :2], array[:2, 8:])
+    for use in (np.asarray, list, lambda tile: tile[0, 2], lambda tile: ss.copy(np.zeros((2, 4), int), tile)):
+        with pytest.raises(LayoutError, match="padding"):
+            use(edge)
+    assert np.array_equal(array.ravel(), np.arange(50))
+    shares = [ss.local_partition(edge, Layout((1, 3)), thread) for thread in range(3)]
+    assert [int(share.mask.sum()) for share in shares] == [2, 2, 0]
+
+
+def test_copy_between_any_two_tensors_even_in_one_buffer():
+    draw = random.Random(0).randrange
+    copied = 0
+    while copied < 400:
+        a, b = any_layout(draw, limit=24), any_layout(draw, limit=24)
+        if ss.size(a) != ss.size(b) or not brute.injective(b):
+            continue
+        data = np.arange(max(ss.cosize(a), ss.cosize(b)) + 3)
+        src, dst = (Tensor(data, layout, draw(3) - min(0, *brute.offsets(layout))) for layout in (a, b))
+        expected = data.copy()
+        expected[dst.offset + np.array(brute.offsets(b))] = data[src.offset + np.array(brute.offsets(a))]
+        ss.copy(src, dst)
+        assert np.array_equal(data, expected)
+        copied += 1
+
+
+def test_unsafe_writes_are_refused():
+    broadcast = Tensor(np.zeros(4), Layout((4, 2), (1, 0)))
+    assert not np.asarray(broadcast).flags.writeable
+    with pytest.raises(LayoutError, match="several coordinates"):
+        ss.copy(np.ones(8), broadcast)
+    with pytest.raises(LayoutError, match="several coordinates"):
+        broadcast[...] = 1
+    with pytest.raises(LayoutError, match="read-only"):
+        ss.copy(np.ones(2, "u1"), np.frombuffer(b"ab", "u1"))
+    with pytest.raises(LayoutError, match="cannot hold"):
+        ss.copy(np.ones(2), np.zeros(2, int))
+    with pytest.raises(LayoutError, match="2 elements and the destination 3"):
+        ss.copy(np.ones(2), np.zeros(3))
