@@ -39,14 +39,20 @@ def right_inverse(layout: AnyLayout) -> Any:
         weight = weight * mode_extent
     if extent != 1 and stride not in by_stride:
         by_stride[stride] = extent, weight
-    modes = []
-    run = 1
-    while run in by_stride:
-        mode = by_stride[run]
-        modes.append(mode)
-        run = run * mode[0]
+    run, stride = by_stride.get(1, (1, 0))
     result = allocate(Layout)
-    result._shape, result._stride = unzip(modes)
+    if run != 1 and run in by_stride:
+        shape: tuple[Any, ...] = (run,)
+        stride = (stride,)
+        while run in by_stride:
+            extent, weight = by_stride[run]
+            shape += (extent,)
+            stride += (weight,)
+            run = run * extent
+        result._shape = shape
+    else:
+        result._shape = run
+    result._stride = stride
     result._flat = None
     return result
 

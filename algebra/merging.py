@@ -23,7 +23,12 @@ def coalesce(layout: A, profile: Any = None) -> A:
     if type(layout) is Layout and profile is None:
         head, extent, stride, _, _ = layout._flat or flat_of(layout)  # type: ignore[attr-defined,arg-type]
         result = allocate(Layout)
-        result._shape, result._stride = unzip(head if extent == 1 else head + [(extent, stride)])
+        if extent == 1:
+            extent, stride = unzip(head)
+        elif head:
+            extent, stride = unzip(head + [(extent, stride)])
+        result._shape = extent
+        result._stride = stride
         result._flat = None
         return result  # type: ignore[return-value]
     try:

@@ -9,7 +9,7 @@ from .basis import Basis, Path, as_coordinate, paths_of
 from .display import Drawable
 from .errors import LayoutError, LayoutIndexError, LayoutTypeError, wrong_type
 from .flat import COORDINATE, SYMBOLIC, Flat, Mode, collect, merge, offset_at, scan
-from .locate import OpenCoordinateError, locate
+from .locate import OpenCoordinateError, locate, locate_plain
 from .nested import (
     Nested,
     as_integer,
@@ -188,13 +188,16 @@ class Layout(BaseLayout):
         flat = self._flat or flat_of(self)
         if more:
             coord = (coord, *more)
-        elif type(coord) is int and coord >= 0 and not flat[4] and coord < flat[3]:
-            return offset_at(flat, coord)
+        if not flat[4]:
+            if type(coord) is int:
+                if coord >= 0 and coord < flat[3]:
+                    return offset_at(flat, coord)
+            elif (found := locate_plain(coord, self._shape, self._stride)) is not None:
+                return found
         try:
-            offset = locate(coord, self._shape, self._stride)
-        except (LayoutError, ValueError, OverflowError) as error:
+            return self.result(locate(coord, self._shape, self._stride))
+        except (ValueError, OverflowError) as error:
             return failed_call(self, coord, error)
-        return self.result(offset) if flat[4] or type(offset) is not int else offset
 
     @property
     def stride(self) -> Nested:

@@ -48,32 +48,40 @@ def matching_modes(coord: Any, shape: Nested, stride: Nested) -> tuple[Any, Any]
 
 def locate(coord: Any, shape: Nested, stride: Nested) -> Any:
     """The offset at `coord`: an index, or a tuple with a coordinate for each mode."""
-    if type(coord) is not tuple and not isinstance(coord, (tuple, list)):
-        flat = scan(shape, stride)
-        return offset_at(flat, checked_index(coord, flat))
-    if type(shape) is not tuple or len(coord) != len(shape):
-        shape, stride = matching_modes(coord, shape, stride)
+    if isinstance(coord, (tuple, list)):
+        return sum(map(locate, coord, *matching_modes(coord, shape, stride)))
+    if type(coord) is int and type(shape) is int and 0 <= coord < shape:
+        return coord * stride
+    flat = scan(shape, stride)
+    return offset_at(flat, checked_index(coord, flat))
+
+
+def locate_plain(coord: Any, shape: Nested, stride: Nested) -> int | None:
+    """`locate` in a few steps, for tuples of integers in range in a layout of integers. None for anything else."""
+    if type(coord) is not tuple or type(shape) is not tuple or len(coord) != len(shape):
+        return None
     offset = position = 0
     for index in coord:
         extent = shape[position]
-        step = stride[position]
+        if type(index) is not int:
+            inner = locate_plain(index, extent, stride[position])
+            if inner is None:
+                return None
+            offset += inner
+        elif type(extent) is int:
+            if index < 0 or index >= extent:
+                return None
+            offset += index * stride[position]
+        else:
+            steps = stride[position]
+            place = 0
+            for leaf in extent:
+                if type(leaf) is not int or not leaf:
+                    return None
+                offset += index % leaf * steps[place]
+                index //= leaf
+                place += 1
+            if index:  # What is left is out of range, above or below.
+                return None
         position += 1
-        if type(index) is int and index >= 0:
-            if type(extent) is int:
-                if index < extent:
-                    offset = offset + index * step
-                    continue
-            elif type(extent) is tuple:  # An index into a flat mode is too common to wait for `scan`.
-                inner, rest, place = offset, index, 0
-                for leaf in extent:
-                    if type(leaf) is not int or not leaf:
-                        break
-                    inner = inner + rest % leaf * step[place]
-                    rest //= leaf
-                    place += 1
-                else:
-                    if not rest:
-                        offset = inner
-                        continue
-        offset = offset + locate(index, extent, step)
     return offset

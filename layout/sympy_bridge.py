@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -59,7 +60,7 @@ def from_sympy(expression: Any) -> Any:
     def variable(origin: Any) -> Any:
         if origin.is_integer is False or origin.is_positive is False:
             raise LayoutError(f"the symbol {origin} is declared not to be a positive integer")
-        if not origin.name.isidentifier() or origin.name.lstrip("_").isdigit() or origin.name in ("_", "o", "None"):
+        if not origin.name.isidentifier() or re.match(r"(_|o|None)$|_[0-9]|SW(_[0-9]+){3}", origin.name):
             raise LayoutError(f"{origin.name!r} cannot name a symbol, since layout text could not hold it")
         return symbol(origin.name + (f"_{origin.dummy_index}" if origin.is_Dummy else ""), origin)
 

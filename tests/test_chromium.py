@@ -21,8 +21,9 @@ FLAGS = """--enable-unsafe-webgpu --use-webgpu-adapter=swiftshader --disable-qui
 RUN = """async ([manifest, contents]) => {
   const { run } = await import("/host.js");
   window.device ??= await (await navigator.gpu.requestAdapter()).requestDevice();
-  const outputs = await run(window.device, manifest, contents.map((text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0))));
-  return outputs.map((output) => btoa(Array.from(new Uint8Array(output), (byte) => String.fromCharCode(byte)).join("")));
+  const decode = (text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+  const encode = (data) => btoa(Array.from(new Uint8Array(data), (byte) => String.fromCharCode(byte)).join(""));
+  return (await run(window.device, manifest, contents.map(decode))).map(encode);
 }"""
 
 

@@ -119,6 +119,7 @@ def test_every_example_in_the_help_runs(run):
     "words", [["logical_divide", "(8,6)", "4,2", "--explain"], ["index", "(M,N)"], ["show", "4,4"]]
 )
 def test_commands_load_nothing_heavy(words):
-    program = "import sys; from shapestride.cli import main; main(sys.argv[1:]); print({'numpy', 'sympy', 'wgpu'} & set(sys.modules))"
+    program = "import sys; from shapestride.cli import main; main(sys.argv[1:]); "
+    program += "print({'numpy', 'sympy', 'wgpu'} & set(sys.modules))"
     result = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, encoding="utf-8", check=True)
     assert result.stdout.endswith("\nset()\n")

@@ -35,7 +35,7 @@ def test_docstrings():
 def test_pages(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
-    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+    for link in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"```.*?```", "", text, flags=re.S)):
         assert (page.parent / link).exists(), link
     scope = {}
     for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.M | re.S):

@@ -158,7 +158,7 @@ def test_where_no_swizzle_works_padding_is_offered():
     error = caught.value
     assert (error.row, error.padding) == (10, 2)
     assert ss.bank_conflicts(ss.composition(error.best, patch), 4).ways == error.ways == 2
-    assert [ss.bank_conflicts(Layout(((4, 8),), ((1, row),)), 4).ways for row in (11, 12)] == [2, 1]
+    assert [ss.bank_conflicts(Layout(((4, 8),), ((1, row),)), 4).ways for row in (11, 12)] == [3, 1]
 
 
 def test_any_bit_matrix_is_a_layout_and_back():

@@ -95,6 +95,14 @@ def test_a_dynamic_input_larger_than_one_binding():
 
 
 def test_more_workgroups_than_one_dispatch_allows():
+    x = random_array((2**26 + 1,), "uint8")
+    manifest = check(
+        ss.copy_kernel(Layout(len(x), -1), Layout(len(x)), "uint8", limits={"maxComputeWorkgroupSizeX": 8}),
+        {},
+        [x],
+        [x[::-1]],
+    )
+    assert sum(dispatch["workgroups"][0] for dispatch in manifest["dispatches"]) > 65535
     limits = {"maxComputeWorkgroupsPerDimension": 3}
     x = random_array((5000, 21), "float32")
     manifest = check(

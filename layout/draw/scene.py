@@ -117,7 +117,9 @@ class _Figure:
         self.depth = self.top + rows.size * self.cell_height + gap / 2
         self.per_row = max(1, min(panels.size, int((_PAGE + gap) / self.pitch)))
         self.width = max(
-            self.per_row * self.pitch - gap, min(len(grid.caption) * _CHAR + 1, 360), 240 * bool(grid.legend)
+            self.per_row * self.pitch - gap,
+            min(max(map(len, grid.caption.split("\n"))) * _CHAR + 1, 480),
+            240 * bool(grid.legend),
         )
 
     def _legible(self, axis: Axis, cell: float) -> list[tuple[int, int]]:
