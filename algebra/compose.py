@@ -6,11 +6,10 @@ from typing import Any, overload
 
 from shapestride.layout.basis import Basis
 from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged
-from shapestride.layout.core import Layout, allocate, flat_of
+from shapestride.layout.core import A, Layout, allocate, flat_of
 from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.extent import along
 from shapestride.layout.flat import COORDINATE, Flat, modes_of, scan, unzip
-from shapestride.layout.modes import A
 from shapestride.layout.nested import Nested, as_extent, leaves, nest_like, top_modes
 from shapestride.layout.swizzle import Swizzle
 from shapestride.layout.symbols import unproved

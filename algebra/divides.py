@@ -7,10 +7,9 @@ from operator import mul
 from typing import Any
 
 from shapestride.layout.basis import Basis
-from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.core import A, Layout, flat_of, trusted
 from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.flat import Flat, Mode, unzip
-from shapestride.layout.modes import A
 from shapestride.layout.nested import Nested, leaves, product, top_modes
 
 from .compose import compose, runs_evenly

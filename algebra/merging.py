@@ -5,10 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from shapestride.layout.composed import as_arranged
-from shapestride.layout.core import Layout, allocate, flat_of, trusted
+from shapestride.layout.core import A, Layout, allocate, flat_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import Flat, merge, modes_of, unzip
-from shapestride.layout.modes import A
 from shapestride.layout.nested import Nested
 
 from .tiler import LOGICAL, Parts, apply_tiler
@@ -20,8 +19,8 @@ def coalesce(layout: A, profile: Any = None) -> A:
     >>> coalesce(Layout((2, (1, 6)), (1, (6, 2)))), coalesce(Layout(((2, 2), (2, 3))), (1, 1))
     (12:1, (4,6):(1,4))
     """
-    if type(layout) is Layout and profile is None:
-        head, extent, stride, _, _ = layout._flat or flat_of(layout)  # type: ignore[attr-defined,arg-type]
+    if isinstance(layout, Layout) and profile is None:
+        head, extent, stride, _, _ = layout._flat or flat_of(layout)
         result = allocate(Layout)
         if extent == 1:
             extent, stride = unzip(head)

@@ -107,7 +107,7 @@ def tile_to_shape(block: L, shape: Nested, order: Nested = None) -> L:
     return blocked_product(block, Layout(counts) if order is None else make_ordered_layout(counts, order))
 
 
-def _as_block(block: Any) -> Any:
+def _as_block(block: L) -> L:
     if not all(isinstance(function, Swizzle) for function, _ in stages_of(as_layout(block, "the block"))):
         raise LayoutError("copies of a range of another layout would run into the rest of it")
     return block

@@ -40,7 +40,7 @@ def downcast(layout: L, factor: int) -> L:
     return _recast(layout, as_integer(factor, "the factor", 1), _narrowed, 1)
 
 
-def _recast(layout: Any, factor: int, convert: Callable[[list[Mode], int], list[Mode]], direction: int) -> Any:
+def _recast(layout: L, factor: int, convert: Callable[[list[Mode], int], list[Mode]], direction: int) -> L:
     if as_layout(layout).paths:
         raise LayoutError("a layout that gives coordinates has no element width")
     if factor == 1:
@@ -52,7 +52,8 @@ def _recast(layout: Any, factor: int, convert: Callable[[list[Mode], int], list[
             raise LayoutError(f"the offset {layout._offset} is no multiple of {factor}")
         swizzle = layout.outer.rescaled(direction * log2(factor, "under a swizzle, the factor"))
         offset = layout._offset * factor if direction > 0 else layout._offset // factor
-        return ComposedLayout(swizzle, offset, _recast(layout.inner, factor, convert, direction))
+        inner: Any = layout.inner
+        return ComposedLayout(swizzle, offset, _recast(inner, factor, convert, direction))
     if not leaves(layout._shape):
         return Layout(factor) if direction > 0 else layout
     modes = list(zip(leaves(layout._shape), leaves(layout._stride)))

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from shapestride.layout.composed import as_arranged
-from shapestride.layout.core import Layout, allocate, flat_of, trusted
+from shapestride.layout.core import A, Layout, allocate, flat_of, trusted
 from shapestride.layout.errors import LayoutError, brief, wrong_type
 from shapestride.layout.flat import Flat, scan
 from shapestride.layout.limits import MAX_DEPTH, too_deep
@@ -31,9 +31,9 @@ ZIPPED_DIVIDE = 2  # Each result is a pair, and the firsts and the seconds are g
 ZIPPED_PRODUCT = 3  # The same, but None goes first.
 
 
-def apply_tiler(operation: Operation, layout: Any, tiler: Tiler, form: int, pads: bool = False) -> Any:
+def apply_tiler(operation: Operation, layout: A, tiler: Tiler, form: int, pads: bool = False) -> A:
     """`operation` over `layout`, or over the core of a composed layout or tensor, as `tiler` directs."""
-    if type(layout) is not Layout:
+    if not isinstance(layout, Layout):
         return as_arranged(layout).rearranged(
             partial(_apply_to_core, operation, tiler, form), as_tiler(tiler) if pads else None
         )
@@ -47,7 +47,7 @@ def apply_tiler(operation: Operation, layout: Any, tiler: Tiler, form: int, pads
     result._shape = shape
     result._stride = stride
     result._flat = None
-    return result
+    return result  # type: ignore[return-value]
 
 
 def _apply_to_core(operation: Operation, tiler: Tiler, form: int, core: Layout) -> Layout:
@@ -118,7 +118,7 @@ def _unusual(operation: Operation, shape: Nested, stride: Nested, tiler: Any, fo
     return operation(scan(shape, stride), tiler, shape, stride)
 
 
-def unpacked(zipped: Any, first: bool) -> Any:
+def unpacked(zipped: A, first: bool) -> A:
     """A zipped result with its second mode, and if `first` its first too, spread over the top level."""
 
     def spread(pair: Nested) -> Nested:

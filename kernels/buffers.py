@@ -31,7 +31,7 @@ class Buffer(NamedTuple):
 
     def bytes(self, width: int) -> int:
         """The size to allocate: the data, rounded up to whole vectors."""
-        return ceil_div(prod(self.shape) * width, 16) * 16
+        return int(ceil_div(prod(self.shape) * width, 16)) * 16
 
 
 def as_dimensions(shape: Any) -> tuple[Any, ...]:

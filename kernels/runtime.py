@@ -123,7 +123,7 @@ def _pipeline(device: Any, source: str, entry_point: str) -> tuple[Any, Any]:
     """A pipeline and its bind group layout. The latest are kept on the device, so that they go when it does."""
     kept = device.__dict__.setdefault("_shapestride_pipelines", {})
     code = "\n".join(line for line in source.splitlines() if not line.startswith("//"))
-    found = kept.pop(code, None)
+    found: tuple[Any, Any] | None = kept.pop(code, None)
     if found is None:
         stage = {"module": device.create_shader_module(code=source), "entry_point": entry_point}
         pipeline = device.create_compute_pipeline(layout="auto", compute=stage)

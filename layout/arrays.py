@@ -45,7 +45,7 @@ def all_offsets(value: Any) -> NDArray[np.int64]:
         if isinstance(layout, Layout) and paths:
             columns = [_enumerate([(n, component(d, path)) for n, d in modes_of(flat)], size) for path in paths]
             return np.stack(columns, axis=1)
-        result = after_core(layout, _enumerate(modes_of(flat), size))
+        result: NDArray[np.int64] = after_core(layout, _enumerate(modes_of(flat), size))
         if paths:
             return np.stack([np.broadcast_to(component(result, path), size) for path in paths], axis=1)
     except MemoryError:

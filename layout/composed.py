@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from .basis import Basis, Path, is_zero
-from .core import Arranged, BaseLayout, Layout, failed_call, flat_of
+from .core import A, Arranged, BaseLayout, Layout, failed_call, flat_of
 from .errors import LayoutError, wrong_type
 from .flat import SYMBOLIC
 from .limits import MAX_DEPTH, too_deep
@@ -121,7 +121,7 @@ def as_layout(value: Any, what: str = "the layout") -> AnyLayout:
     return value
 
 
-def as_arranged(value: Any) -> Any:
+def as_arranged(value: A) -> A:
     """`value`, if it is a layout or a tensor."""
     if not isinstance(value, Arranged):
         raise wrong_type("the operand", "a layout or a Tensor", value)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
     from .draw.grid import Grid
 
-Self = TypeVar("Self", bound="Arranged")
+A = TypeVar("A", bound="Arranged")
 
 
 class Arranged(Drawable):
@@ -49,7 +49,7 @@ class Arranged(Drawable):
         """The plain layout that takes the coordinate."""
         raise NotImplementedError
 
-    def rearranged(self: Self, operation: Callable[[Layout], Layout], tiler: Any = None) -> Self:
+    def rearranged(self: A, operation: Callable[[Layout], Layout], tiler: Any = None) -> A:
         """The same thing with `operation` applied to its core. A divide passes its `tiler`, which may add padding."""
         raise NotImplementedError
 
@@ -77,7 +77,7 @@ class BaseLayout(Arranged):
         """`rearranged` for an operation that gives (layout, offset). The offset goes wherever it keeps its meaning."""
         raise NotImplementedError
 
-    def map_scalars(self: Self, function: Callable[[Any], Any]) -> Self:
+    def map_scalars(self: A, function: Callable[[Any], Any]) -> A:
         """The layout with `function` applied to every extent, stride and offset, unchecked."""
         raise NotImplementedError
 
@@ -106,7 +106,7 @@ class BaseLayout(Arranged):
 
         return all_offsets(self)
 
-    def subs(self: Self, values: Mapping[Any, Any]) -> Self:
+    def subs(self: A, values: Mapping[Any, Any]) -> A:
         """The layout with symbols replaced. Keys are sympy symbols or their names."""
         if not isinstance(values, Mapping):
             raise wrong_type("the argument of subs", "a dict from symbols to values", values)
@@ -125,7 +125,7 @@ class BaseLayout(Arranged):
         assert isinstance(self, BaseLayout)
         return self.map_scalars(lambda scalar: evaluate(scalar, lookup))
 
-    def __getitem__(self: Self, mode: int | slice) -> Self:
+    def __getitem__(self: A, mode: int | slice) -> A:
         """Mode `mode` as a layout of its own. A slice gives a layout of those modes."""
 
         def pick(core: Layout) -> Layout:
@@ -141,7 +141,7 @@ class BaseLayout(Arranged):
     def __bool__(self) -> bool:
         return True
 
-    def __iter__(self: Self) -> Iterator[Self]:
+    def __iter__(self: A) -> Iterator[A]:
         assert isinstance(self, BaseLayout)
         return (self[mode] for mode in range(len(self)))
 

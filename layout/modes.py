@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any
 
 from .basis import Basis, Path
 from .composed import as_arranged
 from .coordinates import shape_of
-from .core import Arranged, Layout, flat_of, mode_number, trusted
+from .core import A, Arranged, Layout, flat_of, mode_number, trusted
 from .errors import LayoutError, LayoutIndexError, reports_call, wrong_type
 from .nested import (
     Nested,
@@ -23,8 +23,6 @@ from .nested import (
     text,
     top_modes,
 )
-
-A = TypeVar("A", bound=Arranged)
 
 
 @reports_call

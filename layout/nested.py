@@ -8,7 +8,7 @@ from math import prod
 from typing import Any, TypeAlias
 
 from .basis import Basis, from_steps
-from .errors import LayoutError, wrong_type
+from .errors import LayoutError, brief, wrong_type
 from .limits import MAX_DEPTH, too_deep
 from .symbols import Sym
 
@@ -83,14 +83,13 @@ def is_array(value: object) -> bool:
 
 def as_integer(value: Any, what: str, least: int | None = None) -> int:
     """A Python integer from any integer type. Booleans and floats are refused, as are values below `least`."""
-    if type(value) is not int:
-        try:
-            value = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
-        except TypeError:
-            raise wrong_type(what, "an integer", value) from None
-    if least is not None and value < least:
-        raise LayoutError(f"{what} must be at least {least}, not {value}")
-    return value
+    try:
+        number = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
+    except TypeError:
+        raise wrong_type(what, "an integer", value) from None
+    if least is not None and number < least:
+        raise LayoutError(f"{what} must be at least {least}, not {brief(number)}")
+    return number
 
 
 def as_scalar(value: Any, what: str) -> Any:

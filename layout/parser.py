@@ -11,9 +11,10 @@ The text is only ever read by the grammar below, and never evaluated.
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from .basis import Basis
 from .composed import AnyLayout, ComposedLayout
@@ -24,6 +25,8 @@ from .nested import leaves
 from .swizzle import Swizzle
 from .symbols import DIVISIONS, Sym, symbol
 from .tokens import Tokens
+
+T = TypeVar("T")
 
 _CLOSERS = {"(": ")", "[": "]", "<": ">", "{": "}"}
 _SWIZZLES = ("Sw", "S", "Swizzle")
@@ -57,7 +60,7 @@ def parse_tiler(text: str) -> Any:
     return _read(text, _to_tiler)
 
 
-def _read(text: str, finish: Any) -> Any:
+def _read(text: str, finish: Callable[[Any], T]) -> T:
     tokens = Tokens(text)
     try:
         reader = _Reader(tokens)

@@ -163,7 +163,7 @@ def lower_bound(value: Any) -> int | None:
     the constant term is the minimum.
     """
     if not isinstance(value, Sym):
-        return value
+        return int(value)
     if any(factor.least is None for monomial in value.terms for factor in monomial):
         return None
     if all(coefficient > 0 for monomial, coefficient in value.terms.items() if monomial):

@@ -128,7 +128,7 @@ def _view(
     color = color or (asked[0] if asked else "offset")
     if unused := [name for name in asked if name != color]:
         raise LayoutError(f"a picture is coloured one way, but both {color} and {unused[0]} were asked for")
-    [grid] = item.grids()
+    grid: Grid = item.grids()[0]
     if highlight is not None:
         grid = highlighted(grid, highlight)
     if color == "tile":

@@ -51,7 +51,7 @@ def make_layout_tv(threads: Layout, values: Layout) -> tuple[tuple[int, ...], La
     return mode_sizes(raked), composition(right_inverse(raked), Layout((flat_of(threads)[3], flat_of(values)[3])))
 
 
-def _numbering(layout: Any, what: str) -> Layout:
+def _numbering(layout: Layout, what: str) -> Layout:
     if not is_bijective(as_concrete(as_plain(layout, what), what)) or not flat_of(layout)[3]:
         raise LayoutError(f"{what} {layout} must number its positions from 0, each once")
     return layout
@@ -91,19 +91,23 @@ class ThreadPartition(Drawable):
     @property
     def blocks(self) -> tuple[Any, ...]:
         """The number of tiles along each mode. Blocks are numbered with the first mode running fastest."""
-        return outward(tuple(map(ceil_div, self._sizes, self.tile)))
+        return tuple(outward(ceil_div(size, extent)) for size, extent in zip(self._sizes, self.tile))
 
     def addresses(self, block: Any, thread: int | None = None) -> Array:
         """The offset of each value of a thread or, with a row each, of every thread. See `mask` for the padding."""
         position = self._position(block, thread)
         as_concrete(self.layout).core(tuple(0 * index for index in position))  # Refuses offsets too wide for arrays.
-        return offset_of(self.layout, position)
+        offsets: Array = offset_of(self.layout, position)
+        return offsets
 
     def mask(self, block: Any, thread: int | None = None) -> Array:
         """For each of `addresses`, whether its coordinate is inside the tensor."""
         import numpy as np
 
-        return np.all([index < size for index, size in zip(self._position(block, thread), self._sizes)], axis=0)
+        inside: Array = np.all(
+            [index < size for index, size in zip(self._position(block, thread), self._sizes)], axis=0
+        )
+        return inside
 
     def owner(self, coord: Any) -> Owner:
         """The block, thread and value of the element at `coord`."""

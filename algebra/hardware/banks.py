@@ -224,7 +224,7 @@ def coalescing(access: Any, element_bytes: int, *, sector_bytes: int = 32) -> Co
     check_limit(sector, 2**30, "bytes in a sector")
     addresses = vectors.grouped(WARP)
 
-    def distinct(values: Integers) -> Integers:
+    def distinct(values: Integers) -> Any:
         return 1 + np.count_nonzero(np.diff(np.sort(values.reshape(len(values), -1), axis=1), axis=1), axis=1)
 
     touched = (addresses[:, :, None] + [*range(0, vectors.bytes, sector), vectors.bytes - 1]) // sector

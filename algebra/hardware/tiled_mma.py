@@ -26,7 +26,7 @@ class TiledMma(Fragments):
 
     @property
     def threads(self) -> int:
-        return mode_sizes(self.c)[0]
+        return int(mode_sizes(self.c)[0])
 
     @reports_call
     def fragment(self, operand: str, thread: int) -> list[tuple[int, int]]:

@@ -43,7 +43,6 @@ class Language:
     truth: tuple[str, str] = ("false", "true")
     as_integer: str = "{value}"  # A comparison, where a number is needed.
     shift_amount: str = "{value}"
-    floors: bool = False  # Whether division of a negative number rounds down.
     operators: dict[str, str] = field(default_factory=dict)
     calls: dict[str, str] = field(default_factory=dict)
 
@@ -133,7 +132,6 @@ PYTHON = Language(
     convert='{name}.astype("int64") if hasattr({name}, "astype") else {name}',
     truth=("False", "True"),
     as_integer="(({value}) * 1)",
-    floors=True,
     operators={"and": "&"},
     # Unlike min and max, these serve arrays too.
     calls={"min": "(({0} + {1} - abs({0} - {1})) >> 1)", "max": "(({0} + {1} + abs({0} - {1})) >> 1)"},
@@ -147,7 +145,6 @@ TRITON = replace(
     function="@triton.jit\n" + PYTHON.function,
     convert="tl.cast({name}, {type})",
     as_integer="tl.cast({value}, {type})",
-    floors=False,
     calls={"min": "tl.minimum({0}, {1})", "max": "tl.maximum({0}, {1})"},
 )
 

@@ -13,7 +13,7 @@ from .ranges import OPERATORS, Bound
 
 
 def _method(op: str, reflected: bool = False) -> Callable[[Expr, Any], Expr]:
-    def method(self: Expr, other: Any) -> Expr:
+    def method(self: Expr, other: Any) -> Any:
         if not isinstance(other, Expr):
             if not hasattr(other, "__index__"):
                 return NotImplemented
@@ -95,6 +95,7 @@ class Const(Expr):
     """An integer."""
 
     __slots__ = ()
+    _key: tuple[int]
 
     def __init__(self, value: int) -> None:
         try:
@@ -114,6 +115,7 @@ class Var(Expr):
     """A named integer from `least` to `greatest`, both included."""
 
     __slots__ = ()
+    _key: tuple[str, Bound, Bound]
 
     def __init__(self, name: str, least: Bound = 0, greatest: Bound = inf) -> None:
         if not isinstance(name, str) or not all(part.isidentifier() for part in name.split(".")):
@@ -135,6 +137,7 @@ class Binary(Expr):
     """`left op right`, where `op` is one of `+ - * // % & | ^ << >> < min max and`."""
 
     __slots__ = ()
+    _key: tuple[str, Expr, Expr]
 
     def __init__(self, op: str, left: Expr, right: Expr) -> None:
         try:

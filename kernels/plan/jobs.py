@@ -59,7 +59,7 @@ class Port(NamedTuple):
     @property
     def granule(self) -> int:
         """The length of the aligned runs that `after` keeps whole; 0 if it keeps all."""
-        run = self.origin
+        run: int = self.origin
         for function, offset in stages_of(self.after):
             run = gcd(run, offset, 1 << function.base if isinstance(function, Swizzle) else 1)
         return run

@@ -91,8 +91,8 @@ class Program:
         needed = [self.groups(job) for job in jobs]
         self.most_groups = max(needed) if all(isinstance(n, int) for n in needed) else schedule.most_groups(limits)
 
-    def groups(self, job: Job) -> int:
-        """The workgroups that a job needs."""
+    def groups(self, job: Job) -> Any:
+        """The workgroups that a job needs, which is symbolic if the job is."""
         return ceil_div(self.deal.threads(job.atom.grid(job)), self.lanes)
 
     def uniform(self, job: Job, fields: Sequence[str]) -> list[int]:

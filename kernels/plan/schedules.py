@@ -94,7 +94,7 @@ class Schedule:
     def most_threads(self, atom: Atom, grid: Sequence[int]) -> int:
         """A bound on the invocations for `grid`, whichever deal it comes to have."""
         fewest = min(self.values(atom), _LINE // (atom.vector or 1))
-        return ceil_div(prod(grid) * (_LONG + 1), fewest * _LONG) + prod(grid[:-1]) * atom.period
+        return int(ceil_div(prod(grid) * (_LONG + 1), fewest * _LONG)) + prod(grid[:-1]) * atom.period
 
     def lanes_within(self, limits: Limits) -> int:
         return min(self.lanes, limits.lanes)

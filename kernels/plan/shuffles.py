@@ -68,7 +68,7 @@ class Shuffle(Atom):
         return max(self.units[port] // self.width, 1)
 
     def emit(self, body: Body, job: Job, coord: Sequence[Expr]) -> None:
-        def slot(port: int, byte: int) -> Expr:
+        def slot(port: int, byte: int) -> Any:
             first = byte // self.units[port] * self.units[port]
             return job.address(job.ports[port], coord, first // self.width) // self.grain(port)
 

@@ -22,7 +22,7 @@ class Axis(NamedTuple):
 
     @property
     def size(self) -> int:
-        return product(self.shape)
+        return int(product(self.shape))
 
     def tiers(self) -> list[tuple[int, int]]:
         """(period, extent) of each leaf, from the fastest. Of unit leaves, only a lone one is kept."""

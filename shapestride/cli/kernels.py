@@ -134,7 +134,7 @@ def _one(word: str, what: str) -> int:
     items = items_from([word], what)
     if len(items) != 1:
         raise LayoutError(f"{what} takes one whole number, not {word!r}")
-    return items[0]
+    return int(items[0])
 
 
 def _rule(arguments: Any) -> dict[str, Any]:
