@@ -56,9 +56,10 @@ def duration(value):
 
 
 def print_table(title, rows):
+    speedup = statistics.median(row.baseline / row.ours for row in rows) >= 2  # One way of reading for each table.
     print(f"\n### {title}\n\n| Job | Ours | Baseline | Its time | Ratio |\n|---|---|---|---|---|")
     for row in rows:
         faster = row.baseline / row.ours
-        ratio = f"{faster:.1f}x faster" if faster >= 2 else f"{1 / faster:.2f}x its time"
+        ratio = f"{faster:.1f}x faster" if speedup else f"{1 / faster:.2f}x its time"
         print(f"| {row.job} | {duration(row.ours)} | {row.baseline_name} | {duration(row.baseline)} | {ratio} |")
     sys.stdout.flush()

@@ -121,13 +121,13 @@ def onnx_cases(rows, target):
 # One split for each regime, and what its shaders must show.
 REGIMES = {
     "aligned": ("float16", (40, 96), [32, 32, 32], "vec4<u32>"),
-    "long aligned": ("float32", (3, 3072), [2048, 1024], "vec4<u32>"),
+    "long aligned": ("float32", (3, 3072), [2048, 1024], "array<vec"),
     "word-aligned": ("float32", (50, 85), [2, 2, 81], "array<u32>"),
     "not word-aligned": ("float16", (99, 101), [33, 33, 35], "shifted into place"),
-    "short rows": ("uint8", (1001, 3), [1, 1, 1], "(16):(3) to (16):(1)"),
+    "short rows": ("uint8", (1001, 3), [1, 1, 1], "):(3) to ("),
     "many outputs": ("float32", (2, 32), [1] * 32, "dst6"),
     "an empty output": ("uint8", (2, 6), [3, 0, 3], "gathered"),
-    "five axes": ("float16", (1, 3, 8, 13, 11), [7, 2, 2], "vec4<u32>"),
+    "five axes": ("float16", (1, 3, 8, 13, 11), [7, 2, 2], "array<vec"),
     "64 bits": ("float64", (33, 7), [3, 4], "vec"),
 }
 

@@ -95,10 +95,14 @@ def check_composition(a, b, result):
     assert brute.offsets(result) == [brute.at(a, index) for index in brute.offsets(b)]
 
 
+def divide_with_its_indices(a, b):
+    return ss.make_layout(ss.logical_divide(a, b), ss.make_layout(b, ss.complement(b, ss.size(a))))
+
+
 def check_divide(a, b, result):
-    indices = brute.offsets(ss.make_layout(b, ss.complement(b, ss.size(a))))
-    values = brute.offsets(a)
-    assert all(value == values[i] for value, i in zip(brute.offsets(result), indices, strict=True) if i < len(values))
+    found, indices = map(brute.offsets, result)
+    reached = {index: value for value, index in zip(found, indices, strict=True) if index < ss.size(a)}
+    assert reached == dict(enumerate(brute.offsets(a)))
 
 
 def check_product(a, b, result):
@@ -109,7 +113,7 @@ def check_product(a, b, result):
     ("operation", "check"),
     [
         (ss.composition, check_composition),
-        (ss.logical_divide, check_divide),
+        (divide_with_its_indices, check_divide),
         (ss.logical_product, check_product),
         (lambda a, b: ss.coalesce(a), lambda a, b, r: check_composition(a, Layout(ss.size(a)), r)),
         (lambda a, b: ss.right_inverse(a), lambda a, b, r: check_composition(a, r, Layout(ss.size(r)))),

@@ -34,23 +34,25 @@ def choose_atoms(jobs: Sequence[Job], schedule: Schedule, limits: Limits, tailor
         taken, job, leftovers = _next_job(jobs[position : position + most], schedule, reach, tailored)
         position += taken
         yield from _in_blocks(job, schedule) if tailored else [job]
-        yield from map(_plain, leftovers)
+        yield from (_plain(leftover, schedule) for leftover in leftovers)
 
 
 def _next_job(jobs: Sequence[Job], schedule: Schedule, reach: int, tailored: bool) -> tuple[int, Job, list[Job]]:
     """How many of `jobs` one job can do, that job, and the element jobs that it leaves over."""
     width = jobs[0].atom.width
+    transposes = 1 in jobs[0].ports[0].strides[1:]
+    widest = schedule.widest(_run_bytes(jobs[0]), len(jobs) > 1, transposes)
     if tailored:
-        for unit in (unit for unit in (16, 8, 4) if unit >= width):
+        for unit in (unit for unit in (16, 8, 4) if width <= unit <= widest):
             for count in range(len(jobs), 0, -1):
-                if found := shuffled(jobs[:count], unit, schedule.tile_bytes, reach, 16):
+                if found := shuffled(jobs[:count], unit, schedule.tile_bytes, reach, widest):
                     return count, *found
-    return 1, _plain(jobs[0]), []
+    return 1, _plain(jobs[0], schedule), []
 
 
-def _plain(job: Job) -> Job:
+def _plain(job: Job, schedule: Schedule) -> Job:
     """The job with one of the few atoms that suit any extents: a vector, a word, or else a sub-word atom."""
-    for unit in (16, max(job.atom.width, 4)):
+    for unit in (max(job.atom.width, bytes_wanted) for bytes_wanted in (schedule.vector_bytes, 4)):
         found = shuffled([job], unit, unit, unit, unit)
         if found and not found[1]:
             return found[0]

@@ -53,6 +53,8 @@ class Schedule:
 
     Attributes:
         lanes: Invocations in a workgroup.
+        vector_bytes: The load or store for streaming. A software adapter spends an instruction on each word of a
+            vector, across its lanes, and is quicker when those lie closer together.
         most_values: The atoms for an invocation.
         most_bytes: What those atoms may write together.
         tile_bytes: The largest Shuffle; larger ones compile slowly and spill registers.
@@ -64,12 +66,17 @@ class Schedule:
     """
 
     lanes: int
+    vector_bytes: int
     most_values: int
     most_bytes: int
     tile_bytes: int
     block: tuple[int, int]
     long_run: float
     line_per_lane: bool
+
+    def widest(self, run_bytes: int, fused: bool, transposes: bool) -> int:
+        """The widest load or store. Where accesses jump about, whole vectors make the fewest jumps."""
+        return 16 if transposes or (fused and run_bytes % _LINE == 0) else self.vector_bytes
 
     def values(self, atom: Atom) -> int:
         return max(1, min(self.most_bytes // atom.cost, self.most_values))
@@ -106,9 +113,23 @@ class Schedule:
 
 SCHEDULES = {
     "gpu": Schedule(
-        256, most_values=4, most_bytes=192, tile_bytes=256, block=(8, 8), long_run=inf, line_per_lane=False
+        256,
+        vector_bytes=16,
+        most_values=4,
+        most_bytes=192,
+        tile_bytes=256,
+        block=(8, 8),
+        long_run=inf,
+        line_per_lane=False,
     ),
     "cpu": Schedule(
-        64, most_values=16, most_bytes=128, tile_bytes=256, block=(2, 16), long_run=4096, line_per_lane=True
+        256,
+        vector_bytes=8,
+        most_values=16,
+        most_bytes=144,
+        tile_bytes=256,
+        block=(2, 16),
+        long_run=1024,
+        line_per_lane=True,
     ),
 }
