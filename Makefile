@@ -4,6 +4,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 FOLDERS := layout algebra tensor kernels
 VIEW := build/view
 
+# Mesa prints an error when this is unset.
+export XDG_RUNTIME_DIR ?= /tmp
+
 .PHONY: demo test lint bench notebooks adapter
 
 demo: adapter
@@ -31,8 +34,9 @@ bench: adapter .venv/with-bench
 notebooks: adapter .venv/with-test
 	$(BIN)/python tools/refresh_pictures.py
 
+# wgpu's fallback to OpenGL does not count.
 adapter: .venv/with-gpu
-	@$(BIN)/python -c "import sys, wgpu; sys.exit(not wgpu.gpu.enumerate_adapters_sync())" 2>/dev/null \
+	@$(BIN)/python -c "import sys, wgpu; sys.exit(all(a.info['backend_type'] == 'OpenGL' for a in wgpu.gpu.enumerate_adapters_sync()))" 2>/dev/null \
 		|| tools/apt-install "no WebGPU adapter was found" mesa-vulkan-drivers libvulkan1
 
 .venv/with-%: pyproject.toml | $(BIN)/python

@@ -134,41 +134,47 @@ def shuffled(
     leftovers = [job.restricted(len(job.extents) - 1, whole, left).coalesced() for job in jobs if left]
     parts = [job.restricted(len(job.extents) - 1, 0, whole).divided(own) for job, own in zip(jobs, factors)]
 
-    ports: dict[str, Port] = {}
-    for port in [grid.ports[side] for side in (0, 1) for _, grid in parts]:
-        known = ports.setdefault(port.buffer, port)
-        if port._replace(offset=known.offset) != known or not isinstance(port.offset - known.offset, int):
-            return None
+    ports = _shared_ports(parts)
+    if ports is None:
+        return None
+    extents = parts[0][1].extents
+    lanes = {name: _lane(port, extents, widest_unit // width) for name, port in ports.items()}
     # Each port starts at a whole vector at or before its first element, and the tiles count from there.
-    lowest: dict[str, int] = {}
-    for tile, _ in parts:
-        for port in tile.ports:
-            if not all(isinstance(stride, int) for stride in port.strides):
-                return None
-            first = (
-                port.offset
-                - ports[port.buffer].offset
-                + sum(min(0, (n - 1) * d) for n, d in zip(tile.extents, port.strides))
-            )
-            lowest[port.buffer] = min(first, lowest.get(port.buffer, first))
-    grid = parts[0][1]
-    widest = []
-    for name, port in ports.items():
-        steps = [content(stride) for extent, stride in zip(grid.extents, port.strides) if extent != 1]
-        first = port.offset + lowest[name]
-        lane = gcd(widest_unit // width, port.granule, *steps, content(first - _constant(first)))
-        ports[name] = port._replace(offset=first - first % lane)
-        widest.append(lane * width)
+    ports = {name: port._replace(offset=port.offset - port.offset % lanes[name]) for name, port in ports.items()}
     numbers = {name: number for number, name in enumerate(ports)}
     tiles = []
-    for tile, _ in parts:
-        tile = tile.coalesced()
+    for tile in (tile.coalesced() for tile, _ in parts):
         sides = [(numbers[p.buffer], p.offset - ports[p.buffer].offset, p.strides) for p in tile.ports]
         tiles.append((tile.extents, sides[0], sides[1]))
-    atom = _shuffle(width, tuple(tiles), tuple(widest), unit)
+    atom = _shuffle(width, tuple(tiles), tuple(lane * width for lane in lanes.values()), unit)
     if atom is None or max(map(atom.reach, range(len(ports)))) * width > most_reach:
         return None
-    return Job(atom, grid.extents, tuple(ports.values())).coalesced(), leftovers
+    return Job(atom, extents, tuple(ports.values())).coalesced(), leftovers
+
+
+def _shared_ports(parts: Sequence[tuple[Job, Job]]) -> dict[str, Port] | None:
+    """For (tile, grid) pairs, one port of the grid for each buffer, at the first element that any tile touches.
+
+    None unless the tiles in a buffer step alike and lie at constant distances.
+    """
+    ports: dict[str, Port] = {}
+    for side in (0, 1):
+        for tile, grid in parts:
+            port, strides = grid.ports[side], tile.ports[side].strides
+            if not all(isinstance(stride, int) for stride in strides):
+                return None
+            first = port.offset + sum(min(0, (extent - 1) * stride) for extent, stride in zip(tile.extents, strides))
+            known = ports.get(port.buffer, port._replace(offset=first))
+            if port._replace(offset=known.offset) != known or not isinstance(first - known.offset, int):
+                return None
+            ports[port.buffer] = known._replace(offset=known.offset + min(first - known.offset, 0))
+    return ports
+
+
+def _lane(port: Port, extents: tuple[Any, ...], most: int) -> int:
+    """The most elements, up to `most`, by whole multiples of which the port always moves."""
+    steps = [content(stride) for extent, stride in zip(extents, port.strides) if extent != 1]
+    return gcd(most, port.granule, *steps, content(port.offset - _constant(port.offset)))
 
 
 def _constant(value: Any) -> int:

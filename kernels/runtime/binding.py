@@ -1,0 +1,100 @@
+"""A manifest bound to the buffers of a device."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import wgpu
+
+from shapestride.layout.errors import LayoutError, wrong_type
+
+from .devices import check_device, lock, pipeline_for
+
+
+class BoundKernel:
+    """A manifest, compiled for a device and bound to its buffers. Dispatching copies and compiles nothing."""
+
+    def __init__(self, device: Any, manifest: dict[str, Any], buffers: Any) -> None:
+        check_device(device, manifest)
+        named = _named_buffers(device, manifest, buffers)
+        self._device = device
+        self._steps = []
+        with lock:
+            uniforms = _Uniforms(device, manifest)
+            for dispatch in manifest["dispatches"]:
+                pipeline, layout = pipeline_for(
+                    device, manifest["shaders"][dispatch["shader"]], dispatch["entry_point"]
+                )
+                entries = [
+                    {
+                        "binding": binding["binding"],
+                        "resource": uniforms.take(binding["uniform"])
+                        if "uniform" in binding
+                        else {"buffer": named[binding["buffer"]], "offset": binding["offset"], "size": binding["size"]},
+                    }
+                    for binding in dispatch["bindings"]
+                ]
+                self._steps.append(
+                    (pipeline, device.create_bind_group(layout=layout, entries=entries), dispatch["workgroups"])
+                )
+
+    def record(self, compute_pass: Any) -> None:
+        """Add the dispatches to a compute pass of the caller's."""
+        if not isinstance(compute_pass, wgpu.GPUComputePassEncoder):
+            raise wrong_type("the pass", "what begin_compute_pass returns", compute_pass)
+        for pipeline, group, workgroups in self._steps:
+            compute_pass.set_pipeline(pipeline)
+            compute_pass.set_bind_group(0, group)
+            compute_pass.dispatch_workgroups(*workgroups)
+
+    def encode(self, encoder: Any) -> None:
+        """Add a compute pass with the dispatches to a command encoder."""
+        compute_pass = encoder.begin_compute_pass()
+        self.record(compute_pass)
+        compute_pass.end()
+
+    def dispatch(self) -> None:
+        """Submit the dispatches to the device's queue, without waiting for them."""
+        with lock:
+            encoder = self._device.create_command_encoder()
+            self.encode(encoder)
+            self._device.queue.submit([encoder.finish()])
+
+
+class _Uniforms:
+    """All of a manifest's uniforms in one buffer, handed out in order."""
+
+    def __init__(self, device: Any, manifest: dict[str, Any]) -> None:
+        self._alignment = device.limits["min-uniform-buffer-offset-alignment"]
+        self._offset = 0
+        words = [b["uniform"] for dispatch in manifest["dispatches"] for b in dispatch["bindings"] if "uniform" in b]
+        data = b"".join(struct.pack(f"<{len(each)}I{-4 * len(each) % self._alignment}x", *each) for each in words)
+        self._buffer = device.create_buffer_with_data(data=data, usage=wgpu.BufferUsage.UNIFORM) if data else None
+
+    def take(self, words: list[int]) -> dict[str, Any]:
+        offset, size = self._offset, 4 * len(words)
+        self._offset += size + -size % self._alignment
+        return {"buffer": self._buffer, "offset": offset, "size": size}
+
+
+def _named_buffers(device: Any, manifest: dict[str, Any], buffers: Any) -> Mapping[str, Any]:
+    names = [buffer["name"] for buffer in manifest["buffers"]]
+    if isinstance(buffers, Sequence) and len(buffers) == len(names):
+        buffers = dict(zip(names, buffers))
+    if not isinstance(buffers, Mapping) or not set(buffers) <= set(names):
+        raise wrong_type("the buffers", f"a list of {len(names)}, or a dict by the manifest's names", buffers)
+    roles: dict[int, str] = {}
+    for entry in (entry for entry in manifest["buffers"] if entry["bytes"]):
+        name, buffer = entry["name"], buffers.get(entry["name"])
+        if not isinstance(buffer, wgpu.GPUBuffer) or getattr(buffer, "_device", device) is not device:
+            raise wrong_type(f"the buffer {name}", "a wgpu buffer of this device", buffer)
+        if buffer.size < entry["bytes"] or not buffer.usage & wgpu.BufferUsage.STORAGE:
+            raise LayoutError(
+                f"the buffer {name} needs STORAGE usage and {entry['bytes']:,} bytes; it has {buffer.size:,}"
+            )
+        if id(buffer) in roles and "output" in (roles[id(buffer)], entry["role"]):
+            raise LayoutError(f"the buffer given for {name} is given twice, and an output may share with nothing")
+        roles[id(buffer)] = entry["role"]
+    return buffers

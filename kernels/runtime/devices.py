@@ -1,0 +1,84 @@
+"""The default device, what a device grants, and the pipelines that it has compiled."""
+
+from __future__ import annotations
+
+import threading
+from functools import cache
+from typing import Any
+
+import wgpu
+
+from shapestride.layout.errors import LayoutError, wrong_type
+
+from ..limits import as_limits
+
+_NO_ADAPTER = (
+    "no WebGPU adapter was found. Install your GPU's Vulkan driver or, to run on the CPU under Debian or Ubuntu, "
+    "`apt-get install mesa-vulkan-drivers`"
+)
+_KEPT_PIPELINES = 512
+lock = threading.RLock()  # wgpu-py reports errors through state that its threads share.
+
+
+def default_device() -> Any:
+    """The device that `run` uses, which is requested once."""
+    with lock:
+        return _request_device()
+
+
+@cache
+def _request_device() -> Any:
+    try:
+        adapter = wgpu.gpu.request_adapter_sync(power_preference="high-performance")
+    except RuntimeError:
+        adapter = None
+    if adapter is None:
+        raise LayoutError(_NO_ADAPTER)
+    return adapter.request_device_sync()
+
+
+def schedule_for(device: Any) -> str:
+    """The schedule that suits a device's adapter."""
+    if not isinstance(device, wgpu.GPUDevice):
+        raise wrong_type("the device", "a wgpu device", device)
+    return "cpu" if device.adapter.info["adapter_type"] == "CPU" else "gpu"
+
+
+def pipeline_for(device: Any, source: str, entry_point: str) -> tuple[Any, Any]:
+    """A pipeline and its bind group layout. The latest are kept on the device, so that they go when it does."""
+    kept = device.__dict__.setdefault("_shapestride_pipelines", {})
+    code = "\n".join(line for line in source.splitlines() if not line.startswith("//"))
+    found: tuple[Any, Any] | None = kept.pop(code, None)
+    if found is None:
+        stage = {"module": device.create_shader_module(code=source), "entry_point": entry_point}
+        pipeline = device.create_compute_pipeline(layout="auto", compute=stage)
+        found = pipeline, pipeline.get_bind_group_layout(0)
+    kept[code] = found
+    if len(kept) > _KEPT_PIPELINES:
+        del kept[next(iter(kept))]
+    return found
+
+
+def check_device(device: Any, manifest: dict[str, Any]) -> None:
+    """Refuse what the driver would: a kernel planned for more than this device grants."""
+    limits = as_limits(device.limits)
+    dispatches = manifest["dispatches"]
+    bound = [[binding for binding in dispatch["bindings"] if "buffer" in binding] for dispatch in dispatches]
+    windows = [binding for bindings in bound for binding in bindings]
+    lanes = [int(source.partition("@workgroup_size(")[2].partition(")")[0]) for source in manifest["shaders"]]
+    for what, needs, granted in (
+        ("bytes in a buffer", [buffer["bytes"] for buffer in manifest["buffers"]], limits.max_buffer_size),
+        ("bytes in a binding", [window["size"] for window in windows], limits.max_storage_buffer_binding_size),
+        ("storage buffers", map(len, bound), limits.max_storage_buffers_per_shader_stage),
+        (
+            "workgroups",
+            [dispatch["workgroups"][0] for dispatch in dispatches],
+            limits.max_compute_workgroups_per_dimension,
+        ),
+        ("invocations in a workgroup", lanes, limits.lanes),
+        ("bytes of misalignment", [window["offset"] % limits.alignment for window in windows], 0),
+    ):
+        if (needed := max(needs, default=0)) > granted:
+            raise LayoutError(
+                f"the kernel needs {needed:,} {what}, and the device grants {granted:,}; plan with limits=device.limits"
+            )
