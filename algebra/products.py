@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from shapestride.layout.composed import ComposedLayout, as_layout, stages_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, stages_of
 from shapestride.layout.core import Layout, flat_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import COORDINATE, Flat
@@ -18,7 +18,7 @@ from .gaps import as_plain, gaps
 from .tiler import LOGICAL, ZIPPED_PRODUCT, Parts, Tiler, apply_tiler, unpacked
 from .trace import listeners, note
 
-L = TypeVar("L", Layout, ComposedLayout)
+L = TypeVar("L", bound=AnyLayout)
 
 
 def logical_product(block: L, tiler: Tiler) -> L:
@@ -73,7 +73,7 @@ def blocked_product(block: L, tiler: Any) -> L:
     >>> blocked_product(Layout((2, 5), (5, 1)), Layout((3, 4)))
     ((2,3),(5,4)):((5,10),(1,30))
     """
-    return _as_block(block).rearranged(lambda core: _interleaved(core, tiler, 1))
+    return cast(L, _as_block(block).rearranged(lambda core: _interleaved(core, tiler, 1)))
 
 
 @reports_call
@@ -83,7 +83,7 @@ def raked_product(block: L, tiler: Any) -> L:
     >>> raked_product(Layout((2, 5), (5, 1)), Layout((3, 4)))
     ((3,2),(4,5)):((10,5),(30,1))
     """
-    return _as_block(block).rearranged(lambda core: _interleaved(core, tiler, -1))
+    return cast(L, _as_block(block).rearranged(lambda core: _interleaved(core, tiler, -1)))
 
 
 @reports_call

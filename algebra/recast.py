@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import cast
 
-from shapestride.layout.composed import ComposedLayout, as_layout
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout
 from shapestride.layout.core import Layout, flat_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import Mode
@@ -25,7 +25,7 @@ def upcast(layout: L, factor: int) -> L:
     >>> upcast(Layout((8, 4), (1, 16)), 4)
     (2,4):(1,4)
     """
-    return _recast(layout, as_integer(factor, "the factor", 1), _widened, -1)
+    return cast(L, _recast(layout, as_integer(factor, "the factor", 1), _widened, -1))
 
 
 @reports_call
@@ -37,10 +37,12 @@ def downcast(layout: L, factor: int) -> L:
     >>> downcast(Layout((2, 4), (1, 4)), 4), downcast(Layout(4, 2), 2)
     ((8,4):(1,16), (2,4):(1,4))
     """
-    return _recast(layout, as_integer(factor, "the factor", 1), _narrowed, 1)
+    return cast(L, _recast(layout, as_integer(factor, "the factor", 1), _narrowed, 1))
 
 
-def _recast(layout: L, factor: int, convert: Callable[[list[Mode], int], list[Mode]], direction: int) -> L:
+def _recast(
+    layout: AnyLayout, factor: int, convert: Callable[[list[Mode], int], list[Mode]], direction: int
+) -> AnyLayout:
     if as_layout(layout).paths:
         raise LayoutError("a layout that gives coordinates has no element width")
     if factor == 1:
@@ -52,8 +54,7 @@ def _recast(layout: L, factor: int, convert: Callable[[list[Mode], int], list[Mo
             raise LayoutError(f"the offset {layout._offset} is no multiple of {factor}")
         swizzle = layout.outer.rescaled(direction * log2(factor, "under a swizzle, the factor"))
         offset = layout._offset * factor if direction > 0 else layout._offset // factor
-        inner: Any = layout.inner
-        return ComposedLayout(swizzle, offset, _recast(inner, factor, convert, direction))
+        return ComposedLayout(swizzle, offset, _recast(layout.inner, factor, convert, direction))
     if not leaves(layout._shape):
         return Layout(factor) if direction > 0 else layout
     modes = list(zip(leaves(layout._shape), leaves(layout._stride)))
