@@ -51,12 +51,14 @@ def mean_of(job, rows):
 
 
 def duration(value):
-    scale, unit = next(((scale, unit) for scale, unit in ((1, "s"), (1e-3, "ms")) if value >= scale), (1e-6, "us"))
+    scale, unit = next(
+        ((scale, unit) for scale, unit in ((1, "s"), (1e-3, "ms")) if value >= 0.9995 * scale), (1e-6, "us")
+    )
     return f"{value / scale:.3g} {unit}"
 
 
 def print_table(title, rows):
-    speedup = statistics.median(row.baseline / row.ours for row in rows) >= 2  # One way of reading for each table.
+    speedup = all(row.baseline > row.ours for row in rows)  # One way of reading for each table.
     print(f"\n### {title}\n\n| Job | Ours | Baseline | Its time | Ratio |\n|---|---|---|---|---|")
     for row in rows:
         faster = row.baseline / row.ours

@@ -8,8 +8,8 @@ import numpy as np
 
 from shapestride.layout.core import Layout, flat_of
 from shapestride.layout.errors import LayoutError, LayoutTypeError, reports_call, wrong_type
-from shapestride.layout.flat import modes_of
-from shapestride.layout.modes import select
+from shapestride.layout.modes import flatten, select
+from shapestride.layout.nested import top_modes
 
 from .core import Tensor, as_tensor
 from .pairing import common_modes
@@ -39,29 +39,25 @@ def copy(src: Any, dst: Any) -> None:
     target.check_writable()
     if not size:
         return
-    if pair := common_modes(source.core, target.core):  # Then any order will do, and the target's is quickest.
+    pair = common_modes(source.core, target.core)
+    if pair and not (isinstance(source.layout, Layout) and isinstance(target.layout, Layout)):
+        # Any order of the modes will do, and the target's is quickest. For two views numpy finds that itself.
         order = sorted(range(len(pair[1])), key=lambda mode: abs(pair[1]._stride[mode]))
-        source, target = _over(source, select(pair[0], order)), _over(target, select(pair[1], order))
-    values = _elements(source, merged=pair is None)
+        pair = select(pair[0], order), select(pair[1], order)
+    source_core, target_core = pair or (flatten(source.core), flatten(target.core))
+    values = _elements(source, source_core)
     if isinstance(target.layout, Layout):
-        view = _elements(target, merged=pair is None)
+        view = _elements(target, target_core)
         view[...] = _apart(values, view).reshape(view.shape)
     else:
-        target.data[_positions(target)] = _apart(values, target.data).reshape(-1)
+        target.data[_positions(target, target_core)] = _apart(values, target.data).reshape(-1)
 
 
-def _over(tensor: Tensor, core: Layout) -> Tensor:
-    return tensor.rearranged(lambda _: core)
-
-
-def _elements(tensor: Tensor, merged: bool) -> Array:
-    """The elements, with C order as the index order. Of a plain layout they are a view."""
-    layout = tensor.layout
-    if not isinstance(layout, Layout):
-        return tensor.data[_positions(tensor)]
-    modes = (
-        modes_of(flat_of(layout)) if merged else [mode for mode in zip(layout._shape, layout._stride) if mode[0] != 1]
-    )
+def _elements(tensor: Tensor, core: Layout) -> Array:
+    """The elements, with C order as the index order of the flat layout `core`. Of a plain layout they are a view."""
+    if not isinstance(tensor.layout, Layout):
+        return tensor.data[_positions(tensor, core)]
+    modes = [mode for mode in zip(top_modes(core._shape), top_modes(core._stride)) if mode[0] != 1]
     return strided_view(tensor.data, tensor.offset, modes[::-1])
 
 
@@ -70,6 +66,6 @@ def _apart(values: Array, destination: Array) -> Array:
     return values.copy("K") if np.may_share_memory(values, destination) else values
 
 
-def _positions(tensor: Tensor) -> Array:
-    offsets = tensor.layout.offsets()
+def _positions(tensor: Tensor, core: Layout) -> Array:
+    offsets = tensor.layout.rearranged(lambda _: core).offsets()
     return offsets + tensor.offset if tensor.offset else offsets
