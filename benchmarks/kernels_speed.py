@@ -39,6 +39,7 @@ COPIES = {
     "Transpose f32": ("float32", (2048, 2048), (1, 0)),
     "Transpose f16": ("float16", (3072, 4096), (1, 0)),
     "Transpose, ragged": ("float32", (2001, 1999), (1, 0)),
+    "Transpose u8, ragged": ("uint8", (4001, 3999), (1, 0)),
     "Heads f16": ("float16", (8, 1024, 16, 64), (0, 2, 1, 3)),
     "NCHW to NHWC u8": ("uint8", (8, 3, 720, 1280), (0, 2, 3, 1)),
 }
@@ -105,6 +106,9 @@ def split_times(name, dtype, shape, axis, sizes, with_peers):
         runs["dynamic split"] = resident(
             ss.split_kernel((*names, *shape[axis:]), dtype, axis, sizes=sizes), [x], ys, **names
         )
+        if name in ("QKV f16", "RGB", "Odd"):
+            kernel = ss.split_kernel((*shape[:axis], "n"), dtype, axis, sizes=sizes)
+            runs["dynamic axis"] = resident(kernel, [x], ys, n=shape[axis])
         runs |= peer_runs(name, x, axis, sizes, ys)
     return timed(runs, x.nbytes)
 
@@ -118,7 +122,7 @@ def copy_times(name, dtype, shape, order):
 
 
 def beside_the_copy(results):
-    ours = ("split", "dynamic split", "concat", "copy")
+    ours = ("split", "dynamic split", "dynamic axis", "concat", "copy")
     return [
         Row(f"{name}, {job}", times[job], "copy shader", times["copy shader"])
         for name, times in results.items()

@@ -20,7 +20,7 @@ from .storage import Array, strided_view
 def copy(src: Any, dst: Any) -> None:
     """Write element i of `src` to element i of `dst`, for two tensors or arrays of one size. They may overlap.
 
-    A destination that aliases elements is refused, and so is a type that cannot hold every source value.
+    A destination that aliases elements is refused, and so is a change of type that would alter a value.
 
     >>> target = np.zeros(6, int)
     >>> copy(np.arange(6).reshape(2, 3), Tensor(target, Layout((2, 3))))
@@ -33,8 +33,6 @@ def copy(src: Any, dst: Any) -> None:
     size = flat_of(source.core)[3]
     if size != flat_of(target.core)[3]:
         raise LayoutError(f"the source has {size} elements and the destination {flat_of(target.core)[3]}")
-    if not np.can_cast(source.dtype, target.dtype):
-        raise LayoutTypeError(f"{target.dtype} cannot hold every {source.dtype}; convert the source first")
     source.check_readable()
     target.check_writable()
     if not size:
@@ -45,7 +43,7 @@ def copy(src: Any, dst: Any) -> None:
         order = sorted(range(len(pair[1])), key=lambda mode: abs(pair[1]._stride[mode]))
         pair = select(pair[0], order), select(pair[1], order)
     source_core, target_core = pair or (flatten(source.core), flatten(target.core))
-    values = _elements(source, source_core)
+    values = _converted(_elements(source, source_core), target.dtype)
     if isinstance(target.layout, Layout):
         view = _elements(target, target_core)
         view[...] = _apart(values, view).reshape(view.shape)
@@ -59,6 +57,22 @@ def _elements(tensor: Tensor, core: Layout) -> Array:
         return tensor.data[_positions(tensor, core)]
     modes = [mode for mode in zip(top_modes(core._shape), top_modes(core._stride)) if mode[0] != 1]
     return strided_view(tensor.data, tensor.offset, modes[::-1])
+
+
+def _converted(values: Array, dtype: np.dtype[Any]) -> Array:
+    """`values`, in a type from which `dtype` takes each exactly. numpy calls int64 to float64 safe, but it rounds."""
+    source = values.dtype
+    may_round = source.kind in "iu" and source.itemsize == 8 and dtype.kind in "fc"
+    if source == dtype or (np.can_cast(source, dtype) and not may_round):
+        return values
+    if source.kind in "biuf" and dtype.kind in "biuf":
+        with np.errstate(all="ignore"):
+            result = values.astype(dtype)
+            if (
+                ((result == values) & (result.astype(source) == values)) | ((result != result) & (values != values))
+            ).all():
+                return result
+    raise LayoutTypeError(f"{dtype} cannot hold every one of these {source} values; convert the source first")
 
 
 def _apart(values: Array, destination: Array) -> Array:

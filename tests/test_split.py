@@ -22,7 +22,7 @@ def test_rules_agree_with_the_frameworks(corpus):
         assert canonical(laws.attempt(ss.split_ranges, row["length"], **row["rule"])) == canonical(row["ranges"]), row
 
 
-def test_one_integer_means_five_things():
+def test_each_keyword_has_its_frameworks_meaning():
     assert lengths(10, num_outputs=4) == lengths(10, chunks=4) == [3, 3, 3, 1]
     assert lengths(10, chunk_size=4) == [4, 4, 2] and lengths(10, parts=4) == [3, 3, 2, 2]
     assert lengths(11, chunks=5) == [3, 3, 3, 2] and lengths(0, chunk_size=2) == [0]

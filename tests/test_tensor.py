@@ -147,7 +147,24 @@ def test_unsafe_writes_are_refused():
         broadcast[...] = 1
     with pytest.raises(LayoutError, match="read-only"):
         ss.copy(np.ones(2, "u1"), np.frombuffer(b"ab", "u1"))
-    with pytest.raises(LayoutError, match="cannot hold"):
-        ss.copy(np.ones(2), np.zeros(2, int))
     with pytest.raises(LayoutError, match="2 elements and the destination 3"):
         ss.copy(np.ones(2), np.zeros(3))
+
+
+def test_copy_changes_type_only_where_no_value_changes():
+    for values, dtype in (([1, 2**53], float), ([1.0, -2.0], "int8"), ([0.5, np.nan], "float16"), ([7], ">i8")):
+        target = np.zeros(len(values), dtype)
+        ss.copy(np.array(values), target)
+        assert np.array_equal(target, values, equal_nan=True)
+    for values, dtype in (
+        ([2**53 + 1], float),
+        ([0.5], int),
+        ([-1], "uint64"),
+        ([1e9], "float16"),
+        ([np.nan], int),
+        (["1"], int),
+    ):
+        target = np.zeros(1, dtype)
+        with pytest.raises(LayoutError, match="cannot hold"):
+            ss.copy(np.array(values), target)
+        assert not target.any()
