@@ -28,6 +28,15 @@ def index_array(indices: Any, flat: Flat) -> tuple[NDArray[np.int64], int | None
     return np.asarray(indices, np.int64), least, greatest
 
 
+def offsets_at(flat: Flat, indices: NDArray[np.int64]) -> NDArray[np.int64]:
+    """`offset_at` a block at a time, so that its temporaries stay in cache."""
+    source = indices.reshape(-1)
+    offsets = np.empty_like(source)
+    for start in range(0, len(source), 2 * _BLOCK):
+        offsets[start : start + 2 * _BLOCK] = offset_at(flat, source[start : start + 2 * _BLOCK])
+    return offsets.reshape(indices.shape)
+
+
 def all_offsets(value: Any) -> NDArray[np.int64]:
     """The offsets of a layout in index order, or its coordinates with a row for each."""
     layout = as_concrete(value, coordinates=True)

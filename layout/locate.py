@@ -53,7 +53,12 @@ def locate(coord: Any, shape: Nested, stride: Nested) -> Any:
     if type(coord) is int and type(shape) is int and 0 <= coord < shape:
         return coord * stride
     flat = scan(shape, stride)
-    return offset_at(flat, checked_index(coord, flat))
+    index = checked_index(coord, flat)
+    if flat[0] and not flat[4] and is_array(index):
+        from .arrays import offsets_at
+
+        return offsets_at(flat, index)
+    return offset_at(flat, index)
 
 
 def locate_plain(coord: Any, shape: Nested, stride: Nested) -> int | None:

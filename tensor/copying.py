@@ -40,7 +40,8 @@ def copy(src: Any, dst: Any) -> None:
     pair = common_modes(source.core, target.core)
     if pair and not (isinstance(source.layout, Layout) and isinstance(target.layout, Layout)):
         # Any order of the modes will do, and the target's is quickest. For two views numpy finds that itself.
-        order = sorted(range(len(pair[1])), key=lambda mode: abs(pair[1]._stride[mode]))
+        steps = [abs(stride) for stride in pair[1]._stride]
+        order = sorted(range(len(steps)), key=steps.__getitem__)
         pair = select(pair[0], order), select(pair[1], order)
     source_core, target_core = pair or (flatten(source.core), flatten(target.core))
     values = _converted(_elements(source, source_core), target.dtype)

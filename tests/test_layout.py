@@ -95,7 +95,7 @@ def test_arrays_of_indices(text):
 
 def test_offsets_of_a_large_layout():
     layout = Layout((3, 5001, 7, 2), (1, -11, 100003, 0))
-    assert layout.offsets().tolist() == brute.offsets(layout)
+    assert layout.offsets().tolist() == layout(np.arange(ss.size(layout))).tolist() == brute.offsets(layout)
 
 
 def test_identity_layouts_give_coordinates():
