@@ -40,7 +40,7 @@ def start_rows():
 
 
 def run_row(shape):
-    """`run` beside the least that any host does: allocate, upload, dispatch a bound kernel, and read back."""
+    """`run` beside the least that any host does: upload, dispatch a bound kernel, and read back."""
     device, x = default_device(), np.ones(shape, np.float16)
     kernel = ss.split_kernel(shape, "float16", -1, sections=3)
     usage = wgpu.BufferUsage.STORAGE | wgpu.BufferUsage.COPY_SRC | wgpu.BufferUsage.COPY_DST
