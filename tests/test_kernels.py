@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+import re
 
 import host
 import numpy as np
@@ -48,6 +49,31 @@ def test_random_kernels(kind):
 @given(st.data())
 def test_a_split_is_numpys(data):
     check(*MAKERS["split"](lambda count: data.draw(st.integers(0, count - 1))))
+
+
+def reads_out_of_bounds(manifest, inputs):
+    """WebGPU makes such reads harmless and so hides them. Here each load first raises a flag if it is one."""
+    load = re.compile(r"let v\d+ = (src\w*)\[(.*)\];")
+    flag = "@group(0) @binding(15) var<storage, read_write> flag: array<u32>;\n"
+    manifest["shaders"] = [
+        flag + load.sub(r"if (\2) >= arrayLength(&\1) { flag[0] = 1u; } \g<0>", s) for s in manifest["shaders"]
+    ]
+    manifest["buffers"].append({"name": "flag", "role": "output", "bytes": 16})
+    manifest["dispatches"] = [
+        each for each in manifest["dispatches"] if sum("buffer" in b for b in each["bindings"]) < 8
+    ]
+    for dispatch in manifest["dispatches"]:
+        dispatch["bindings"].append({"binding": 15, "buffer": "flag", "offset": 0, "size": 16})
+    return host.run(manifest, *inputs)[-1][0] != host.POISON
+
+
+def test_no_kernel_reads_outside_its_bindings():
+    cases = [make(random.Random(seed).randrange) for make in MAKERS.values() for seed in range(CASES // 50 or 25)]
+    cases.append(
+        (ss.split_kernel((8, 101), "float16", 1, sizes=[68, 33]), {}, [random_array((8, 101), "float16")], None)
+    )
+    for kernel, sizes, inputs, _ in cases:
+        assert not reads_out_of_bounds(kernel.manifest(**sizes), inputs), kernel
 
 
 @TARGETS

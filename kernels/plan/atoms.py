@@ -121,7 +121,8 @@ class Gather(Atom):
         parts, masks = [], []
         for place in range(self.per_word):
             position = word * self.per_word + place
-            index = position if whole else minimum(maximum(position, lead) - lead, job.size - 1)
+            always_inside = whole and condition == TRUE
+            index = position if always_inside else minimum(maximum(position, lead) - lead, job.size - 1)
             element = self._element(body, job.address(source, natural_coordinate(index, job.extents)))
             parts.append(Code("({} << {}u)", element, 8 * self.width * place) if place else element)
             inside = body.simplest(all_of(position >= lead, position < lead + job.size))
