@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import gcd
 from typing import Any
 
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged, as_layout, stages_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, layout_of, stages_of
 from shapestride.layout.core import Layout, allocate, flat_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.extent import offset_range
@@ -147,8 +147,8 @@ def max_common_layout(a: Any, b: Any) -> Layout:
     >>> max_common_layout(Layout((4, 8), (1, 4)), Layout((4, 8), (1, 8)))
     4:1
     """
-    layouts = [as_layout(getattr(as_arranged(operand), "layout", operand)) for operand in (a, b)]
-    inverses = [flat_of(right_inverse(trusted(layout.core._shape, layout.core._stride))) for layout in layouts]
+    layouts = [layout_of(a), layout_of(b)]
+    inverses = [flat_of(right_inverse(layout.core)) for layout in layouts]
     if not all(inverse[3] for inverse in inverses):
         return trusted(0, 1)
     modes = []

@@ -8,7 +8,7 @@ from math import gcd
 from typing import Any
 
 from shapestride.layout.basis import component
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_arranged, as_layout, symbols_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, layout_of, symbols_of
 from shapestride.layout.core import Layout, flat_of, trusted
 from shapestride.layout.errors import reports_call
 from shapestride.layout.extent import along, loose_range, offset_range
@@ -59,7 +59,7 @@ def is_injective(layout: Any) -> bool:
 
 def _as_function(value: Any) -> AnyLayout:
     """The layout of `value`; where it gives coordinates, their column-major index in the box that they span."""
-    layout = as_layout(getattr(as_arranged(value), "layout", value))
+    layout = layout_of(value)
     if not layout.paths or not flat_of(layout.core)[3]:
         return layout
     weights, weight = {}, 1
@@ -146,7 +146,7 @@ def equivalent(a: Any, b: Any) -> bool:
     >>> equivalent(Layout((2, 4), (1, 2)), Layout(8)), equivalent(Layout((2, 4), (4, 1)), Layout(8))
     (True, False)
     """
-    a, b = (_simplest(as_layout(getattr(as_arranged(value), "layout", value))) for value in (a, b))
+    a, b = (_simplest(layout_of(value)) for value in (a, b))
     size = flat_of(a.core)[3]
     if a == b or size == flat_of(b.core)[3] == 0:
         return True

@@ -52,7 +52,7 @@ def apply_tiler(operation: Operation, layout: A, tiler: Tiler, form: int, pads: 
 
 def _apply_to_core(operation: Operation, tiler: Tiler, form: int, core: Layout) -> Layout:
     # A closure in `apply_tiler` would turn its arguments into cells, and slow every call.
-    return apply_tiler(operation, trusted(core._shape, core._stride), tiler, form)
+    return apply_tiler(operation, core, tiler, form)
 
 
 def as_tiler(tiler: Any) -> Tiler:

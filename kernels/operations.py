@@ -48,8 +48,7 @@ def split_kernel(
     """
     name, argument = checked_rule(rule)
     source, whole = described("x", "input", shape_or_layout)
-    if axis is None and not source.flat:
-        whole = Side("x", row_major((prod(source.shape),)))
+    whole = _flattened(source, whole) if axis is None else whole
     axis, length = axis_and_length(whole.layout, axis)
     shown = whole.layout if source.flat else brief(source.shape)
     title = f"split {shown} on axis {axis} by {name}={brief(argument)}"
@@ -97,10 +96,7 @@ def concat_kernel(
         raise wrong_type("shapes", "a list of one or more shapes or layouts", shapes)
     check_limit(len(shapes), MAX_OUTPUTS, "inputs")
     inputs = [described(f"x{number}", "input", shape) for number, shape in enumerate(shapes)]
-    sides = [
-        Side(buffer.name, row_major((prod(buffer.shape),))) if axis is None and not buffer.flat else side
-        for buffer, side in inputs
-    ]
+    sides = [_flattened(buffer, side) if axis is None else side for buffer, side in inputs]
     sizes = [mode_sizes(side.layout) if axis is not None else (flat_of(side.layout.core)[3],) for side in sides]
     mode = mode_number(0 if axis is None else axis, len(sizes[0]), "axis")
     before, after = sizes[0][:mode], sizes[0][mode + 1 :]
@@ -155,6 +151,11 @@ def _checked_copy(recipe: Recipe, values: Mapping[str, int]) -> Instance:
 def _check_destination(layout: AnyLayout) -> None:
     if not is_injective(layout):
         raise LayoutError(f"the destination {layout} gives several coordinates one element, so the writes would race")
+
+
+def _flattened(buffer: Buffer, side: Side) -> Side:
+    """`side` for `axis=None`. A shape flattens row-major; a layout's own index order already serves."""
+    return side if buffer.flat else Side(buffer.name, row_major((prod(buffer.shape),)))
 
 
 def _piece(whole: Side, axis: int | None, start: Any, count: Any) -> Side:

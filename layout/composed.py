@@ -128,6 +128,11 @@ def as_arranged(value: A) -> A:
     return value
 
 
+def layout_of(value: Any) -> AnyLayout:
+    """A layout itself, or the layout of a tensor."""
+    return as_layout(getattr(as_arranged(value), "layout", value))
+
+
 def symbols_of(layout: AnyLayout) -> list[str]:
     """The names of the symbols in `layout`, in alphabetical order."""
     names: set[str] = set()

@@ -63,6 +63,11 @@ def slice_and_offset(coord: Any, layout: BaseLayout, keepdims: bool = False) -> 
     return result, layout.result(offset)
 
 
+def slice_of(value: Any, coord: Any) -> Any:
+    """The slice at `coord`: (layout, offset) of a layout, and a Tensor of a Tensor."""
+    return slice_and_offset(coord, value) if isinstance(value, BaseLayout) else value.select(coord)
+
+
 def slice_core(coord: Any, layout: Layout, keepdims: bool = False) -> tuple[Layout, Any]:
     """`slice_and_offset` of a plain layout, with the offset as layouts hold it."""
     shape, stride, offset = _slice(coord, layout._shape, layout._stride, keepdims)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .basis import as_coordinate, component, from_steps
-from .composed import AnyLayout, ComposedLayout, as_arranged, as_concrete, as_layout
+from .composed import AnyLayout, ComposedLayout, as_concrete, layout_of
 from .core import Layout, flat_of, trusted
 from .errors import reports_call
 from .flat import modes_of, reach
@@ -24,7 +24,7 @@ def cosize(layout: Any) -> Any:
     >>> cosize(Layout(4, -1)), cosize(ComposedLayout(Swizzle(2, 0, 2), 0, Layout((3, 3), (4, 1))))
     (4, 12)
     """
-    layout = as_layout(getattr(as_arranged(layout), "layout", layout))
+    layout = layout_of(layout)
     if paths := layout.paths:
         return outward(as_coordinate(from_steps({path: span(along(layout, path)) for path in paths}), paths))
     return outward(span(layout))

@@ -96,7 +96,7 @@ class ThreadPartition(Drawable):
     def addresses(self, block: Any, thread: int | None = None) -> Array:
         """The offset of each value of a thread or, with a row each, of every thread. See `mask` for the padding."""
         position = self._position(block, thread)
-        as_concrete(self.layout).core(tuple(0 * index for index in position))  # Refuses offsets too wide for arrays.
+        self.layout.core(tuple(0 * index for index in position))  # Refuses offsets too wide for arrays.
         offsets: Array = offset_of(self.layout, position)
         return offsets
 

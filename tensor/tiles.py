@@ -10,8 +10,8 @@ from shapestride.algebra.gaps import as_plain
 from shapestride.algebra.lattice import solutions
 from shapestride.algebra.tiler import Tiler, as_tiler
 from shapestride.layout.composed import as_concrete
-from shapestride.layout.coordinates import slice_and_offset
-from shapestride.layout.core import BaseLayout, Layout
+from shapestride.layout.coordinates import slice_of
+from shapestride.layout.core import Layout
 from shapestride.layout.errors import LayoutError, LayoutIndexError, brief, reports_call, wrong_type
 from shapestride.layout.modes import mode_sizes, rank
 from shapestride.layout.nested import Nested, as_integer, leaves, nest_like, top_modes
@@ -34,7 +34,7 @@ def local_tile(tensor: Any, tiler: Tiler, coord: Any, proj: Any = None) -> Any:
     tile_shape, rest_shape = tiles.core._shape
     if isinstance(coord, (tuple, list)):
         coord = (*coord, *[None] * (rank(rest_shape) - len(coord)))
-    return _take(tiles, ((None,) * rank(tile_shape), coord))
+    return slice_of(tiles, ((None,) * rank(tile_shape), coord))
 
 
 @reports_call
@@ -52,7 +52,7 @@ def local_partition(tensor: Any, threads: Layout, index: int, proj: Any = None) 
     if proj is not None:
         sizes, position = _project(proj, sizes), _project(proj, position)
     shares = zipped_divide(tensor, sizes)
-    return _take(shares, (position, (None,) * rank(shares.core._shape[1])))
+    return slice_of(shares, (position, (None,) * rank(shares.core._shape[1])))
 
 
 def coordinate_of(layout: Layout, offset: int) -> Nested:
@@ -74,7 +74,3 @@ def _project(proj: Any, modes: Any) -> tuple[Any, ...]:
     if not isinstance(modes, (tuple, list)) or len(modes) != len(proj):
         raise LayoutError(f"proj has {len(proj)} modes, which does not match {brief(modes)}")
     return tuple(mode for mode, flag in zip(modes, proj) if flag)
-
-
-def _take(tiled: Any, coord: Any) -> Any:
-    return slice_and_offset(coord, tiled) if isinstance(tiled, BaseLayout) else tiled.select(coord)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from shapestride.layout.composed import ComposedLayout, as_layout
-from shapestride.layout.coordinates import natural_coordinate, slice_and_offset
+from shapestride.layout.composed import layout_of
+from shapestride.layout.coordinates import natural_coordinate, slice_of
 from shapestride.layout.core import Layout, flat_of
 from shapestride.layout.errors import LayoutError, reports_call, wrong_type
 from shapestride.layout.modes import make_layout, mode_sizes
@@ -41,7 +41,7 @@ class TiledMma(Fragments):
     def partition(self, operand: str, tile: Any, thread: int) -> Any:
         """A thread's fragment of a tile in memory, like CuTe's `partition_A`: a Tensor, or (layout, offset)."""
         operand = _operand(operand)
-        layout = as_layout(getattr(tile, "layout", tile), "the tile")
+        layout = layout_of(tile)
         if mode_sizes(layout) != self.tile(operand):
             raise LayoutError(
                 f"the tile of {operand} has the shape {text(self.tile(operand))}, not {text(layout.shape)}"
@@ -51,7 +51,7 @@ class TiledMma(Fragments):
             shares = composition(tile, tv)
         except LayoutError:  # The fragment is then no plain layout, but it is still exact.
             shares = tile.selected_by(tv)
-        return slice_and_offset(key, shares) if isinstance(shares, (Layout, ComposedLayout)) else shares.select(key)
+        return slice_of(shares, key)
 
 
 def _operand(name: Any) -> str:

@@ -23,10 +23,10 @@ class BoundKernel:
         self._steps = []
         with lock:
             uniforms = _Uniforms(device, manifest)
+            used = {(dispatch["shader"], dispatch["entry_point"]) for dispatch in manifest["dispatches"]}
+            pipelines = {(n, entry): pipeline_for(device, manifest["shaders"][n], entry) for n, entry in used}
             for dispatch in manifest["dispatches"]:
-                pipeline, layout = pipeline_for(
-                    device, manifest["shaders"][dispatch["shader"]], dispatch["entry_point"]
-                )
+                pipeline, layout = pipelines[dispatch["shader"], dispatch["entry_point"]]
                 entries = [
                     {
                         "binding": binding["binding"],

@@ -48,7 +48,8 @@ def run_and_check(
     logical = array.astype(array.dtype.newbyteorder("="), copy=False)
     if buffer.flat:
         layout = whole.layout.subs(sizes)
-        logical = logical.reshape(-1)[layout.offsets() - min(layout.offsets().min(initial=0), 0)]
+        offsets = layout.offsets()
+        logical = logical.reshape(-1)[offsets - offsets.min(initial=0)]
         logical = logical if axis is None else logical.reshape(mode_sizes(layout), order="F")
     if axis is None:
         logical, axis = logical.reshape(-1), 0
