@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from shapestride.layout.errors import LayoutError, LayoutTypeError, reports_call
 from shapestride.layout.nested import as_choice, as_integer
+from shapestride.layout.symbols import names_in
 
 from .buffers import dimensions_from
 from .dtypes import dtype_name
@@ -94,7 +95,9 @@ class Kernel:
         if set(sizes) != set(self._recipe.dimensions):
             expected, given = (", ".join(names) or "none" for names in (self._recipe.dimensions, sizes))
             raise LayoutError(f"the dynamic dimensions are {expected}, but the sizes given are {given}")
-        return {name: as_integer(size, name, 0) for name, size in sizes.items()}
+        # A layout's symbols are positive, and the size of its buffer is derived on that footing.
+        positive = {name for buffer in self._recipe.buffers if buffer.flat for name in names_in(buffer.shape[0])}
+        return {name: as_integer(size, name, int(name in positive)) for name, size in sizes.items()}
 
     def _manifest(self, target: str | None, sizes: dict[str, Any]) -> dict[str, Any]:
         try:

@@ -192,6 +192,10 @@ def test_generated_code_is_for_reading():
         (lambda: ss.split_kernel((2**27,), "float32", parts=2), "536,870,912 bytes, past the limit maxBufferSize"),
         (lambda: ss.split_kernel(("n",), "float32", parts=2).manifest(n=2**27), "maxBufferSize"),
         (lambda: ss.split_kernel(("n",), "float32", parts=2).manifest(), "dimensions are n"),
+        (
+            lambda: ss.split_kernel(parse("(M,4):(ld,1)"), "int8", 1, parts=2).manifest(M=0, ld=90),
+            "M must be at least 1",
+        ),
         (lambda: ss.split_kernel(("n",), "float32", sections=2).manifest(n=5), "no multiple of 2"),
         (lambda: ss.split_kernel(("a b",), "float32", parts=2), "identifier"),
         (lambda: ss.split_kernel((4,), "complex64", parts=2), "dtype"),
