@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from math import prod
 from typing import Any, NamedTuple
 
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout
-from shapestride.layout.core import Arranged, flat_of
+from shapestride.layout.composed import AnyLayout, as_layout
+from shapestride.layout.core import Arranged
 from shapestride.layout.errors import LayoutError, wrong_type
-from shapestride.layout.extent import offset_range, span
+from shapestride.layout.extent import placement
 from shapestride.layout.modes import row_major
 from shapestride.layout.nested import as_extent, as_nested, top_modes
 from shapestride.layout.symbols import Sym, ceil_div, evaluate, symbol
@@ -61,9 +61,8 @@ def described(name: str, role: str, shape_or_layout: Any) -> tuple[Buffer, Side]
     layout: AnyLayout = as_layout(shape_or_layout, f"the {role}")
     if layout.paths:
         raise LayoutError(f"the {role} {layout} gives coordinates, and offsets are needed here")
-    least = offset_range(layout)[0] if flat_of(layout.core)[3] else 0
-    origin = max(-least, 0) if isinstance(layout, ComposedLayout) else -least
-    return Buffer(name, role, (span(layout),), flat=True), Side(name, layout, origin)
+    origin, length = placement(layout)
+    return Buffer(name, role, (length,), flat=True), Side(name, layout, origin)
 
 
 def dimensions_from(buffers: list[Buffer], shapes: list[tuple[int, ...]]) -> dict[str, int]:

@@ -32,10 +32,16 @@ def cosize(layout: Any) -> Any:
 
 def span(layout: AnyLayout) -> Any:
     """`cosize`, for a layout that gives offsets, without the conversion of symbols."""
+    return placement(layout)[1]
+
+
+def placement(layout: AnyLayout) -> tuple[Any, Any]:
+    """Where offset 0 lies in the shortest buffer that holds it and every offset, and that buffer's length."""
     if not flat_of(layout.core)[3]:
-        return 0
+        return 0, 0
     least, greatest = offset_range(layout)
-    return greatest + 1 - (least if isinstance(layout, Layout) else min(least, 0))
+    origin = -least if isinstance(layout, Layout) else max(-least, 0)
+    return origin, origin + greatest + 1
 
 
 def along(layout: AnyLayout, path: tuple[int, ...]) -> AnyLayout:

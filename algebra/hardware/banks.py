@@ -184,10 +184,11 @@ def bank_conflicts(access: Any, element_bytes: int, *, banks: int = 32, bank_byt
     memory, vectors = as_banks(banks, bank_bytes), vectors_of(access, element_bytes)
     words = memory.words(vectors)
     depths = memory.depths(words)
+    passes = depths.max(axis=1)
     numbering = np.broadcast_to(np.arange(vectors.starts.shape[1]), vectors.starts.shape)
     threads = Vectors(numbering, 1, 1).grouped(memory.phase_threads(vectors))
     conflicts = []
-    for phase in np.flatnonzero(depths.max(axis=1) > 1).tolist():
+    for phase in np.flatnonzero(passes > 1).tolist():
         users: dict[int, set[int]] = {}
         for thread, touched in zip(threads[phase].tolist(), (words[phase] % memory.number).tolist()):
             for bank in touched:
@@ -196,7 +197,6 @@ def bank_conflicts(access: Any, element_bytes: int, *, banks: int = 32, bank_byt
         conflicts += [
             Conflict(phase, bank, ways[bank], tuple(sorted(users[bank]))) for bank in sorted(users) if ways[bank] > 1
         ]
-    passes = depths.max(axis=1)
     return BankConflicts(
         int(passes.max()), len(passes), int(passes.sum()), tuple(conflicts), words, threads, memory.number
     )

@@ -12,10 +12,7 @@ from shapestride.layout.errors import LayoutError
 from .functors import Functor, Mutator, nodes_of
 from .languages import PYTHON, IntegerType, Language, language_named
 from .nodes import Binary, Const, Expr, Var, as_expr
-
-_PRODUCTS = ("*", "//", "%")
-_SUMS = ("+", "-")
-_CONDITIONS = ("<", "and")
+from .ranges import CONDITIONS, PRODUCTS, SUMS
 
 
 class Printed(NamedTuple):
@@ -34,7 +31,7 @@ class Printer(Functor[Printed]):
     def number(self, node: Expr) -> Printed:
         """`node` where an integer is needed."""
         printed = self.visit(node)
-        if isinstance(node, Binary) and node.op in _CONDITIONS:
+        if isinstance(node, Binary) and node.op in CONDITIONS:
             return Printed(self.language.as_integer.format(value=printed.text, type=self.integer and self.integer.name))
         return printed
 
@@ -42,7 +39,7 @@ class Printer(Functor[Printed]):
         """`node` where a truth value is needed."""
         if isinstance(node, Const):
             return Printed(self.language.truth[node.value])
-        return self.visit(node if isinstance(node, Binary) and node.op in _CONDITIONS else Const(0) < node)
+        return self.visit(node if isinstance(node, Binary) and node.op in CONDITIONS else Const(0) < node)
 
     def visit_const(self, node: Const) -> Printed:
         if self.integer is None:
@@ -76,12 +73,12 @@ class Printer(Functor[Printed]):
         # What binds tightly enough to stand bare on the left, and on the right.
         bare_left: tuple[str, ...]
         bare_right: tuple[str, ...]
-        if op in _PRODUCTS:
-            bare_left, bare_right = _PRODUCTS, ()
-        elif op in _SUMS:
-            bare_left, bare_right = _PRODUCTS + _SUMS, _PRODUCTS
+        if op in PRODUCTS:
+            bare_left, bare_right = PRODUCTS, ()
+        elif op in SUMS:
+            bare_left, bare_right = PRODUCTS + SUMS, PRODUCTS
         elif op == "<":
-            bare_left = bare_right = _PRODUCTS + _SUMS
+            bare_left = bare_right = PRODUCTS + SUMS
         else:
             bare_left, bare_right = ("and",) * (op == "and"), ()
         left_text = a.text if not a.op or a.op in bare_left else f"({a.text})"

@@ -12,6 +12,10 @@ from shapestride.layout.errors import LayoutError
 Bound: TypeAlias = int | float  # A float only to be infinite.
 Range: TypeAlias = tuple[Bound, Bound]
 
+PRODUCTS = ("*", "//", "%")
+SUMS = ("+", "-")
+CONDITIONS = ("<", "and")
+
 _WIDEST_SHIFT = 4096
 
 

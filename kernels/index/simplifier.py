@@ -9,10 +9,10 @@ from itertools import count
 from .division import DIVISION_RULES
 from .functors import Mutator, nodes_of
 from .nodes import Binary, Const, Expr, Var, as_expr
+from .ranges import CONDITIONS, SUMS
 from .rules import GENERAL_RULES, Rule
 
 RULES: tuple[Rule, ...] = (*GENERAL_RULES, *DIVISION_RULES)
-_SUMS = ("+", "-")
 
 
 class Simplifier(Mutator):
@@ -29,7 +29,7 @@ class Simplifier(Mutator):
         return Const(int(node.least)) if node.least == node.greatest else node
 
     def visit_binary(self, node: Binary) -> Expr:
-        rebuilt = self._with_simple_terms(node) if node.op in _SUMS else super().visit_binary(node)
+        rebuilt = self._with_simple_terms(node) if node.op in SUMS else super().visit_binary(node)
         assert isinstance(rebuilt, Binary)
         for rule in self._rules.get(rebuilt.op, ()):
             result = rule.rewrite(rebuilt)
@@ -40,7 +40,7 @@ class Simplifier(Mutator):
 
     def _with_simple_terms(self, node: Expr) -> Expr:
         """A sum with its terms simplified. The rules see only the whole sum, and not each partial one."""
-        if not isinstance(node, Binary) or node.op not in _SUMS:
+        if not isinstance(node, Binary) or node.op not in SUMS:
             return self.visit(node)
         left, right = self._with_simple_terms(node.left), self.visit(node.right)
         return node if left is node.left and right is node.right else Binary(node.op, left, right)
@@ -75,7 +75,7 @@ def common_subexpressions(
     class Naming(Mutator):
         def visit_binary(self, node: Binary) -> Expr:
             value = super().visit_binary(node)
-            if uses[node] == 1 or node.op in ("<", "and"):
+            if uses[node] == 1 or node.op in CONDITIONS:
                 return value
             definitions.append((Var(next(fresh), node.least, node.greatest), value))
             return definitions[-1][0]

@@ -65,9 +65,6 @@ class Scene:
         return y
 
 
-_AXIS = palette.FAINT
-
-
 def scene_of(grids: Sequence[Grid], title: str | None) -> Scene:
     """The grids side by side, under the title."""
     scene = Scene()
@@ -226,22 +223,22 @@ class _Figure:
                     left + position * self.cell_width,
                     top - 3 - (number + 0.5) * _LEADING,
                     label,
-                    Style("middle", _AXIS),
+                    Style("middle", palette.FAINT),
                 )
         for number, (period, extent) in enumerate(self.row_tiers):
             x = left - 6 - sum(self.tier_widths[:number])
             for position, label in _ticks(self.rows, period, extent, period * self.cell_height, 13):
-                scene.text(x, top + position * self.cell_height, label, Style("end", _AXIS))
+                scene.text(x, top + position * self.cell_height, label, Style("end", palette.FAINT))
 
     def _legend(self, scene: Scene, left: float, y: float) -> float:
         grid, x = self.grid, left
         if grid.graded and grid.legend:
-            scene.text(x, y + 7, grid.legend[0][1], Style("start", _AXIS))
+            scene.text(x, y + 7, grid.legend[0][1], Style("start", palette.FAINT))
             x += len(grid.legend[0][1]) * _CHAR + 6
             for color, _ in grid.legend:
                 scene.boxes.append((x, y + 1, 6, 12, color, ""))
                 x += 6
-            scene.text(x + 6, y + 7, grid.legend[-1][1], Style("start", _AXIS))
+            scene.text(x + 6, y + 7, grid.legend[-1][1], Style("start", palette.FAINT))
             scene.width = max(scene.width, x + 6 + len(grid.legend[-1][1]) * _CHAR)
             return y + _LEADING
         entries = [*grid.legend, *[(palette.WHITE, "padding")] * bool(grid.padding)]
@@ -252,7 +249,7 @@ class _Figure:
             scene.boxes.append((x, y + 1, 12, 12, color if name != "padding" else palette.EMPTY, ""))
             if name == "padding":
                 scene.line(0.6, palette.FAINT, x, y + 13, x + 12, y + 1)
-            scene.text(x + 16, y + 7, name, Style("start", _AXIS))
+            scene.text(x + 16, y + 7, name, Style("start", palette.FAINT))
             x += max(pitch, len(name) * _CHAR + 26)
         return y + _LEADING * bool(entries)
 

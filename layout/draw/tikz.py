@@ -15,6 +15,7 @@ _ESCAPES = {char: "\\" + char for char in "&%$#_{}"} | {
     "`": r"\textasciigrave{}",
     "'": r"\textquotesingle{}",
 }
+_TRANSLATION = str.maketrans(_ESCAPES)
 _ANCHORS = {"start": "west", "middle": "center", "end": "east"}
 _POINTS = 0.75  # In a pixel.
 
@@ -48,4 +49,4 @@ def render_tikz(scene: Scene) -> str:
 
 def _escaped(words: str) -> str:
     """`words` as LaTeX text, with the pairs that would become ligatures kept apart."""
-    return words.translate(str.maketrans(_ESCAPES)).replace("--", "-{}-{}").replace(",,", ",{},{}")
+    return words.translate(_TRANSLATION).replace("--", "-{}-{}").replace(",,", ",{},{}")
