@@ -5,6 +5,8 @@ from .errors import LayoutError, brief
 MAX_DEPTH = 64
 MAX_TEXT = 2**20
 MAX_OUTPUTS = 2**16
+MAX_PIECES = 2**12
+MAX_LISTED = 16_000  # These fit a uniform of 64 KiB, beside the sizes.
 MAX_CELLS = 2**20
 MAX_OFFSETS = 2**31
 MAX_TERMS = 2**8

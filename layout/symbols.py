@@ -12,7 +12,7 @@ A polynomial that turns out constant is a plain `int`.
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from math import gcd, prod
 from typing import Any, TypeAlias
 
@@ -175,6 +175,14 @@ def proved_nonnegative(value: Scalar) -> bool:
     return least is not None and least >= 0
 
 
+def proved_from_zero(value: Scalar, positive: Collection[str] = ()) -> bool:
+    """`proved_nonnegative`, where the symbols that are not among `positive` may be 0, as a dynamic dimension may."""
+    if not isinstance(value, Sym):
+        return value >= 0
+    least = lower_bound(value, lambda factor: factor.least if factor.operation else int(factor in positive))
+    return least is not None and least >= 0
+
+
 def may_be_zero(count: Scalar) -> bool:
     """Whether `count`, which is never negative, is 0 for some values of its symbols as far as is known."""
     return isinstance(count, Sym) and not proved_nonnegative(count - 1)
@@ -186,7 +194,7 @@ def check_not_empty(size: Scalar) -> None:
         raise unproved(f"the size {size} is at least 1")
 
 
-def lower_bound(value: Scalar) -> int | None:
+def lower_bound(value: Scalar, least: Callable[[Factor], int | None] = operator.attrgetter("least")) -> int | None:
     """A number that `value` never falls below, or None.
 
     Each symbol M is rewritten as 1 + M, where the new M starts at 0. If no coefficient is then negative, the constant
@@ -194,12 +202,12 @@ def lower_bound(value: Scalar) -> int | None:
     """
     if not isinstance(value, Sym):
         return int(value)
-    if any(factor.least is None for monomial in value.terms for factor in monomial):
+    if any(least(factor) is None for monomial in value.terms for factor in monomial):
         return None
     if all(coefficient > 0 for monomial, coefficient in value.terms.items() if monomial):
-        return sum(c * prod(factor.least or 0 for factor in monomial) for monomial, c in value.terms.items())
+        return sum(c * prod(least(factor) or 0 for factor in monomial) for monomial, c in value.terms.items())
     shifted = _terms(
-        sum(c * prod(Sym({(f,): 1}) + (f.least or 0) for f in monomial) for monomial, c in value.terms.items()),
+        sum(c * prod(Sym({(f,): 1}) + (least(f) or 0) for f in monomial) for monomial, c in value.terms.items()),
     )
     return shifted.get((), 0) if all(c > 0 for monomial, c in shifted.items() if monomial) else None
 
@@ -231,7 +239,7 @@ def unproved(assumption: str) -> UnprovedError:
     )
 
 
-def _long_division(a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
+def long_division(a: Scalar, b: Scalar) -> tuple[Scalar, Scalar]:
     """(q, r) with a == q*b + r, taking into q each term that b's leading term divides."""
 
     def order(monomial: Monomial) -> tuple[int, Monomial]:
@@ -261,7 +269,7 @@ def _divide(operation: str, a: Scalar, b: Scalar) -> Scalar:
         raise unproved(f"the divisor {b} is positive") if isinstance(b, Sym) else LayoutError(f"cannot divide by {b}")
     if operation == "floor_div" and proved_nonnegative(-a) and not proved_nonnegative(a):
         return -_divide("ceil_div", -a, b)  # So that the integer idiom -(-a // b) serves symbols too.
-    quotient, remainder = _long_division(a, b)
+    quotient, remainder = long_division(a, b)
     if not proved_nonnegative(remainder):
         quotient, remainder = 0, a
     least = lower_bound(remainder)

@@ -8,73 +8,79 @@ from functools import wraps
 from itertools import accumulate
 from typing import Any, NamedTuple, SupportsIndex
 
-from shapestride.layout.aliases import Items
+from shapestride.layout.aliases import Items, Scalar
 from shapestride.layout.errors import LayoutError, LayoutTypeError, P, R, brief, reports_call, wrong_type
 from shapestride.layout.limits import MAX_OUTPUTS, check_limit
 from shapestride.layout.nested import as_integer, is_array
 from shapestride.layout.symbols import ceil_div
 
+from .arithmetic import INTEGERS, Arithmetic
+
 Ranges = list[tuple[int, int]]
 
 
-def _of_sizes(sizes: list[int]) -> Ranges:
-    stops = list(accumulate(sizes))
-    return list(zip([0, *stops], stops))
+class Cuts(NamedTuple):
+    """The number of outputs, and the start and length of each by its number."""
+
+    outputs: Scalar
+    piece: Callable[[Scalar], tuple[Scalar, Scalar]]
 
 
-def _of_step(length: int, step: int, count: int) -> Ranges:
-    check_limit(count, MAX_OUTPUTS, "outputs")
-    return [(min(part * step, length), min((part + 1) * step, length)) for part in range(count)]
+def _of_step(math: Arithmetic, length: Scalar, step: Scalar, count: Scalar) -> Cuts:
+    def piece(number: Scalar) -> tuple[Scalar, Scalar]:
+        start = math.minimum(number * step, length)
+        return start, math.minimum(step, length - start)
+
+    math.require_at_most(count, MAX_OUTPUTS, f"{{}} is past the limit of {MAX_OUTPUTS:,} outputs", count)
+    return Cuts(count, piece)
 
 
-def _sizes(length: int, sizes: list[int]) -> Ranges:
+def _sizes(math: Arithmetic, length: Scalar, sizes: list[int]) -> Cuts:
     total = sum(size for size in sizes if size != -1)
-    if total > length or (total < length and -1 not in sizes):
-        raise LayoutError(f"the sizes {brief(sizes)} sum to {total}, but the axis has length {length}")
-    return _of_sizes([length - total if size == -1 else size for size in sizes])
+    require = math.require_at_most if -1 in sizes else math.require_equal
+    require(total, length, f"the sizes {brief(sizes)} sum to {total}, but the axis has length {{}}", length)
+    lengths = [length - total if size == -1 else size for size in sizes]
+    return Cuts(len(sizes), list(zip(accumulate(lengths, initial=0), lengths)).__getitem__)
 
 
-def _num_outputs(length: int, count: int) -> Ranges:
-    step = ceil_div(length, count)
-    if step * (count - 1) > length:
-        raise LayoutError(
-            f"{count - 1} outputs of {step} already overrun the length {length}; "
-            f"parts={count} or chunks={count} would work"
-        )
-    return _of_step(length, step, count)
+def _num_outputs(math: Arithmetic, length: Scalar, count: int) -> Cuts:
+    step = math.divide_up(length, count)
+    message = f"{count - 1} outputs of {{}} already overrun the length {{}}; parts={count} or chunks={count} would work"
+    math.require_at_most(step * (count - 1), length, message, step, length)
+    return _of_step(math, length, step, count)
 
 
-def _chunk_size(length: int, size: int) -> Ranges:
-    if length and not size:
-        raise LayoutError(f"chunks of size 0 cannot cover the length {length}")
-    return _of_step(length, size, ceil_div(length, size) if length else 1)
+def _chunk_size(math: Arithmetic, length: Scalar, size: int) -> Cuts:
+    math.require_at_most(length * (size == 0), 0, "chunks of size 0 cannot cover the length {}", length)
+    return _of_step(math, length, size, math.maximum(math.divide_up(length, size or 1), 1))
 
 
-def _chunks(length: int, count: int) -> Ranges:
-    return _chunk_size(length, ceil_div(length, count)) if length else _of_step(0, 0, count)
+def _chunks(math: Arithmetic, length: Scalar, count: int) -> Cuts:
+    step, empty = math.divide_up(length, count), math.less(length, 1)
+    return _of_step(math, length, step, math.divide_up(length, step + empty) + empty * count)
 
 
-def _parts(length: int, count: int) -> Ranges:
-    return _of_sizes([length // count + (part < length % count) for part in range(count)])
+def _parts(math: Arithmetic, length: Scalar, count: int) -> Cuts:
+    least = math.divide(length, count)
+    longer = length - least * count
+    return Cuts(count, lambda n: (n * least + math.minimum(n, longer), least + math.less(n, longer)))
 
 
-def _sections(length: int, count: int) -> Ranges:
-    if length % count:
-        others = ["parts", "chunks"] + ["num_outputs"] * (ceil_div(length, count) * (count - 1) <= length)
-        raise LayoutError(
-            f"the length {length} is no multiple of {count}; for unequal outputs use "
-            + " or ".join(f"{name}={count}" for name in others)
-            + f", and for outputs of {count} use chunk_size={count}"
-        )
-    return _parts(length, count)
+def _sections(math: Arithmetic, length: Scalar, count: int) -> Cuts:
+    step = math.divide(length, count)
+    as_onnx = isinstance(length, int) and ceil_div(length, count) * (count - 1) <= length
+    others = " or ".join(f"{name}={count}" for name in ["parts", "chunks"] + ["num_outputs"] * as_onnx)
+    advice = f"for unequal outputs use {others}, and for outputs of {count} use chunk_size={count}"
+    math.require_equal(step * count, length, f"the length {{}} is no multiple of {count}; {advice}", length)
+    return Cuts(count, lambda number: (number * step, step))
 
 
-def _indices(length: int, cuts: list[int]) -> Ranges:
-    points = [0, *(slice(cut).indices(length)[1] for cut in cuts), length]
-    return [(start, max(start, stop)) for start, stop in zip(points, points[1:])]
+def _indices(math: Arithmetic, length: Scalar, cuts: list[Scalar]) -> Cuts:
+    points = [0, *(math.clamped(cut, length) for cut in cuts), length]
+    return Cuts(len(cuts) + 1, lambda n: (points[n], math.maximum(points[n + 1] - points[n], 0)))
 
 
-RULES: dict[str, Callable[[int, Any], Ranges]] = {
+RULES: dict[str, Callable[[Arithmetic, Scalar, Any], Cuts]] = {
     "sizes": _sizes,
     "num_outputs": _num_outputs,
     "chunk_size": _chunk_size,
@@ -92,9 +98,13 @@ class Rule(NamedTuple):
     name: str
     argument: int | list[int]
 
+    def cuts(self, length: Scalar, math: Arithmetic) -> Cuts:
+        return RULES[self.name](math, length, self.argument)
+
     def ranges(self, length: int) -> Ranges:
         """The (start, stop) of each output along an axis of `length`."""
-        return RULES[self.name](length, self.argument)
+        outputs, piece = self.cuts(length, INTEGERS)
+        return [(start, start + count) for start, count in map(piece, range(outputs))]
 
     @property
     def fixed_count(self) -> int | None:

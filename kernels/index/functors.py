@@ -136,14 +136,20 @@ def evaluate(node: Expr, values: Mapping[Name, SupportsIndex]) -> Any:
     return evaluator(values)(node)
 
 
-def evaluator(values: Mapping[Name, SupportsIndex]) -> Functor[Any]:
+def evaluator(values: Mapping[Name, SupportsIndex]) -> Evaluation:
     """`evaluate` for many expressions, which computes what they share once."""
-    return _Evaluation(_by_name(values))
+    return Evaluation(_by_name(values))
 
 
-class _Evaluation(Functor[Any]):
+class Evaluation(Functor[Any]):
+    """What `evaluator` returns."""
+
     def __init__(self, values: dict[str, Any]) -> None:
         self._values = values
+
+    def bind(self, name: str, value: int) -> None:
+        """Give a value to a variable that had none."""
+        self._values[name] = value
 
     def visit_const(self, node: Const) -> object:
         return node.value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import SupportsIndex, TypeAlias
 
@@ -228,3 +228,9 @@ def all_of(*conditions: Operand) -> Expr:
     for condition in conditions[1:]:
         result = Binary("and", result, as_expr(condition))
     return result
+
+
+def balanced_all(conditions: Sequence[Expr]) -> Expr:
+    """`all_of` as a balanced tree, which stays shallow for thousands of conditions."""
+    half = len(conditions) // 2
+    return all_of(balanced_all(conditions[:half]), balanced_all(conditions[half:])) if half > 1 else all_of(*conditions)
