@@ -13,10 +13,11 @@ from shapestride.layout.errors import LayoutError, wrong_type
 from shapestride.layout.extent import offset_range, placement
 from shapestride.layout.modes import row_major
 from shapestride.layout.nested import as_extent, as_nested, as_scalar, leaves, top_modes
-from shapestride.layout.symbols import Sym, ceil_div, evaluate, symbol
+from shapestride.layout.symbols import ceil_div, evaluate, symbol
 from shapestride.tensor.partitions import Piece
 
 from .plan.views import Side
+from .sizes import Sizes
 
 if TYPE_CHECKING:
     from shapestride.tensor.core import Tensor
@@ -117,11 +118,12 @@ def _check_forward(layout: AnyLayout) -> None:
         layout = layout.inner
 
 
-def dimensions_from(buffers: list[Buffer], shapes: list[tuple[int, ...]]) -> dict[str, int]:
+def dimensions_from(buffers: list[Buffer], shapes: list[tuple[int, ...]], sizes: Sizes) -> dict[str, int]:
     """The dynamic dimensions that arrays of `shapes` settle."""
+    names: dict[Scalar, str] = {symbol(variable.name): name for name, variable in sizes.given.items()}
     return {
-        str(dimension): extent
+        names[dimension]: extent
         for buffer, shape in reversed(list(zip(buffers, shapes)))
         for dimension, extent in zip(buffer.shape, shape)
-        if not buffer.flat and isinstance(dimension, Sym) and str(dimension).isidentifier()
+        if not buffer.flat and dimension in names
     }

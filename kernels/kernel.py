@@ -1,4 +1,4 @@
-"""Kernel: what split_kernel, concat_kernel and copy_kernel return."""
+"""Kernel: what every front end returns."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from shapestride.algebra.trace import Step
-from shapestride.layout.composed import symbols_of
 from shapestride.layout.errors import LayoutError, LayoutTypeError, reports_call
-from shapestride.layout.nested import as_choice, as_integer
+from shapestride.layout.nested import as_choice
 
-from .buffers import dimensions_from
+from .buffers import Buffer, dimensions_from
 from .dtypes import DTypeLike, dtype_name
 from .limits import LimitsLike, as_limits
 from .manifest import Manifest
@@ -51,8 +50,8 @@ class Kernel:
 
     @property
     def dimensions(self) -> list[str]:
-        """The names of the dynamic dimensions."""
-        return list(self._recipe.dimensions)
+        """The names of the dynamic dimensions, and of the scalars."""
+        return self._recipe.sizes.names
 
     @cached_property
     def wgsl(self) -> str:
@@ -83,16 +82,17 @@ class Kernel:
         from .runtime import default_device, execute, schedule_for
 
         try:
-            buffers = self._recipe.buffers
-            wanted = sum(buffer.role == "input" for buffer in buffers)
-            if not wanted <= len(arrays) <= wanted + self._recipe.keeps_output:
-                raise LayoutTypeError(f"the kernel has {wanted} input{'s' * (wanted > 1)}, but got {len(arrays)}")
+            buffers, wanted = self._arguments, len(self._arguments) - self._recipe.keeps_output
+            if not wanted <= len(arrays) <= len(buffers):
+                raise LayoutTypeError(f"the kernel has {wanted} input{'s' * (wanted != 1)}, but got {len(arrays)}")
             given = as_arrays(arrays, buffers, self.dtype)
-            values = self._values({**dimensions_from(buffers, [array.shape for array in given]), **sizes})
+            known = self._sizes_from([array.shape for array in given]) | sizes
+            values = self._recipe.sizes.values(known)
             memories = [memory_of(array, buffer.at(values)) for buffer, array in zip(buffers, given)]
             device = default_device()
-            manifest = self._manifest(self.target or schedule_for(device), values)
-            data = {entry["name"]: packed(memory, entry) for entry, memory in zip(manifest["buffers"], memories)}
+            manifest = self._manifest(self.target or schedule_for(device), known)
+            entries = {entry["name"]: entry for entry in manifest["buffers"]}
+            data = {buffer.name: packed(memory, entries[buffer.name]) for buffer, memory in zip(buffers, memories)}
             outputs = unpacked(execute(device, manifest, data, self._recipe.keeps_output), manifest, given[0].dtype)
             if len(given) > wanted and memories[-1].size > outputs[0].size:  # The end of the last row was not sent.
                 return [np.concatenate([outputs[0], memories[-1][outputs[0].size :]], dtype=outputs[0].dtype)]
@@ -119,17 +119,17 @@ class Kernel:
             self._compiled[target] = Compiled(self._recipe, self.dtype, SCHEDULES[target], self.limits)
         return self._compiled[target]
 
-    def _values(self, sizes: Mapping[str, int]) -> dict[str, int]:
-        if set(sizes) != set(self._recipe.dimensions):
-            expected, given = (", ".join(names) or "none" for names in (self._recipe.dimensions, sizes))
-            raise LayoutError(f"the dynamic dimensions are {expected}, but the sizes given are {given}")
-        # A layout's symbols are positive, and the size of its buffer is derived on that footing.
-        positive = {name for buffer in self._recipe.buffers if buffer.layout for name in symbols_of(buffer.layout)}
-        return {name: as_integer(size, name, int(name in positive)) for name, size in sizes.items()}
+    @property
+    def _arguments(self) -> list[Buffer]:
+        recipe = self._recipe
+        return recipe.arguments or [each for each in recipe.buffers if each.role == "input" or recipe.keeps_output]
+
+    def _sizes_from(self, shapes: list[tuple[int, ...]]) -> dict[str, int]:
+        return dimensions_from(self._arguments, shapes, self._recipe.sizes)
 
     def _manifest(self, target: str | None, sizes: Mapping[str, int]) -> Manifest:
         try:
-            return self._for(target).manifest(self._values(sizes))
+            return self._for(target).manifest(self._recipe.sizes.values(sizes))
         except LayoutError as error:
             raise error.within("manifest", **sizes) from None
 

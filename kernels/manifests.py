@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from math import prod
 
 from shapestride.layout.core import size_of
 from shapestride.layout.errors import LayoutError
@@ -11,12 +12,14 @@ from shapestride.layout.symbols import names_in
 from .buffers import Buffer
 from .dtypes import WIDTHS
 from .index.functors import evaluator
+from .index.nodes import Const, Expr, all_of
 from .limits import Limits
 from .manifest import FORMAT, Binding, DispatchEntry, Manifest
+from .plan.lookups import LookupPlan
 from .plan.programs import Dispatch
 from .plan.schedules import Schedule
-from .plan.variants import variants_of
-from .plan.views import aligned
+from .plan.variants import Variant, variants_of
+from .plan.views import VECTOR, Fill, aligned
 from .recipes import Recipe, Use
 from .wgsl.printer import entry_point, to_wgsl
 
@@ -27,9 +30,15 @@ class Compiled:
     def __init__(self, recipe: Recipe, dtype: str, schedule: Schedule, limits: Limits) -> None:
         self._recipe, self._dtype, self._width, self._limits = recipe, dtype, WIDTHS[dtype], limits
         sizes = self._sizes([buffer for buffer in recipe.buffers if not any(map(names_in, buffer.shape))])
-        copies = [aligned(move, self._width) for move in recipe.moves if size_of(move.source.layout)]
-        self._variants = variants_of(copies, sizes, schedule, limits)
-        self.programs = [program for _, plan in self._variants for program in plan.programs]
+        self._parts: list[tuple[Expr, list[Variant]]] = []
+        for moves, lookups, condition in recipe.parts:
+            copies = [aligned(move, self._width) for move in moves if size_of(move.source.layout)]
+            fills = {copy.source.buffer: VECTOR for copy in copies if isinstance(copy.source.buffer, Fill)}
+            self._parts.append((condition, variants_of(copies, sizes | fills, schedule, limits)))
+            lengths = {buffer.name: prod(buffer.shape) for buffer in recipe.buffers} if lookups else {}
+            plans = (LookupPlan(lookup, lengths, self._width, schedule, limits) for lookup in lookups)
+            self._parts += [(condition, [Variant(all_of(), plan)]) for plan in plans]
+        self.programs = [program for _, variants in self._parts for _, plan in variants for program in plan.programs]
         self.shaders = [to_wgsl(program.shader, number) for number, program in enumerate(self.programs)]
 
     def manifest(self, values: Mapping[str, int]) -> Manifest:
@@ -47,12 +56,14 @@ class Compiled:
         }
 
     def _entries(self, use: Use, sizes: Mapping[str, int]) -> list[DispatchEntry]:
-        holds, first = evaluator(use.values), 0
-        for condition, plan in self._variants:
-            if holds(condition):
-                break
-            first += len(plan.programs)
-        return [_entry(dispatch, first, use.names, sizes) for dispatch in plan.dispatches(use.values)]
+        holds, first, entries = evaluator(use.values), 0, []
+        for wanted, variants in self._parts:
+            for condition, plan in variants:
+                if holds(wanted) and holds(condition):
+                    entries += [_entry(dispatch, first, use.names, sizes) for dispatch in plan.dispatches(use.values)]
+                    wanted = Const(0)
+                first += len(plan.programs)
+        return entries
 
     def _sizes(self, buffers: list[Buffer]) -> dict[str, int]:
         sizes = {buffer.name: buffer.bytes(self._width) for buffer in buffers}

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .buffers import Buffer
+from .index.nodes import Expr, all_of
+from .plan.arrangements import Lookup
 from .plan.views import Move
+from .sizes import Sizes
 
 
 class Use(NamedTuple):
@@ -20,19 +23,28 @@ class Use(NamedTuple):
 Instance = tuple[list[Buffer], list[Use]]
 
 
+class Part(NamedTuple):
+    """Work that writes no element twice. It is done where `condition` holds, and after the parts before it."""
+
+    moves: Sequence[Move]
+    lookups: Sequence[Lookup] = ()
+    condition: Expr = all_of()
+
+
 @dataclass(frozen=True)
 class Recipe:
-    """`dimensions` are the dynamic ones. `instantiate`, where given, replaces plain substitution of them."""
+    """`instantiate`, where given, replaces plain substitution of the sizes."""
 
     title: str
     buffers: list[Buffer]
-    moves: list[Move]
-    dimensions: list[str] = field(default_factory=list)
+    parts: list[Part]
+    sizes: Sizes
     instantiate: Callable[[Mapping[str, int]], Instance] | None = None
-    keeps_output: bool = False  # Whether the output has bytes that the moves leave alone.
+    arguments: list[Buffer] | None = None  # What `run` takes arrays for, if not just the inputs.
+    keeps_output: bool = False  # Whether `run` may take the output too, which has bytes that the moves leave alone.
 
     def at(self, values: Mapping[str, int]) -> Instance:
-        """The buffers and the uses of the moves, for these values of the dimensions."""
+        """The buffers and the uses of the moves, for these values of the symbols."""
         if self.instantiate:
             return self.instantiate(values)
         return [buffer.at(values) for buffer in self.buffers], [Use(values, {})]

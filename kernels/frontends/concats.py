@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from itertools import accumulate
 
-from shapestride.layout.aliases import Scalar
 from shapestride.layout.core import mode_number, size_of
 from shapestride.layout.errors import LayoutError, brief, reports_call, wrong_type
 from shapestride.layout.limits import MAX_OUTPUTS, check_limit
 from shapestride.layout.modes import mode_sizes
-from shapestride.layout.symbols import Sym, evaluate, symbol
 
 from ..buffers import BufferLike, described
 from ..dtypes import DTypeLike
 from ..kernel import Kernel
 from ..limits import LimitsLike
 from ..plan.views import Move
-from ..recipes import Instance, Recipe
-from .sides import START, dimensions_of, flattened, piece_of
-
-_MOST_TERMS = 8  # With more dynamic lengths, each input of a concat starts at a symbol and not at their sum.
+from ..recipes import Part, Recipe
+from .sides import flattened, piece_of, sizes_of
 
 
 @reports_call
@@ -60,20 +54,10 @@ def concat_kernel(
                 f"input {number} has the shape {brief(shape)}, which differs from {brief(sizes[0])} off axis {mode}"
             )
     lengths = [shape[mode] for shape in sizes]
-    named = len({length for length in lengths if isinstance(length, Sym)}) > _MOST_TERMS
-    *starts, total = (
-        [symbol(f"{START}{number}") for number in range(len(sizes) + 1)] if named else accumulate(lengths, initial=0)
-    )
+    buffers = [buffer for buffer, _ in inputs]
+    dynamic = sizes_of(buffers)
+    *starts, total = accumulate(lengths, lambda start, length: dynamic.extent(start + length), initial=0)
     result, whole = described("y", "output", (*before, total, *after))
     moves = [Move(side, piece_of(whole, mode, start, length)) for side, start, length in zip(sides, starts, lengths)]
-    buffers = [buffer for buffer, _ in inputs]
-    dimensions = dimensions_of(buffers, [side.layout for side in sides])
-    recipe = Recipe(f"concat {brief(sizes)} on axis {mode}", [*buffers, result], moves, dimensions)
-    return Kernel(
-        replace(recipe, instantiate=partial(_starts_at, recipe, lengths)) if named else recipe, dtype, target, limits
-    )
-
-
-def _starts_at(recipe: Recipe, lengths: list[Scalar], values: Mapping[str, int]) -> Instance:
-    starts = accumulate((evaluate(length, values.__getitem__) for length in lengths), initial=0)
-    return recipe.at({**values, **{f"{START}{number}": start for number, start in enumerate(starts)}})
+    recipe = Recipe(f"concat {brief(sizes)} on axis {mode}", [*buffers, result], [Part(moves)], dynamic)
+    return Kernel(recipe, dtype, target, limits)

@@ -17,8 +17,8 @@ from ..dtypes import DTypeLike
 from ..kernel import Kernel
 from ..limits import LimitsLike
 from ..plan.views import Move
-from ..recipes import Instance, Recipe
-from .sides import dimensions_of
+from ..recipes import Instance, Part, Recipe
+from .sides import sizes_of
 
 
 @reports_call
@@ -52,11 +52,9 @@ def copy_kernel(
         raise LayoutError(f"the source has {counts[0]} elements and the destination {counts[1]}")
     if counts[0] and not source.flat and not result.flat:
         check_same_shape(source.shape, result.shape)
-    dimensions = dimensions_of([source, result], [read.layout, written.layout])
-    recipe = Recipe(
-        f"copy {read.layout} to {written.layout}", [source, result], [Move(read, written)], dimensions, None, True
-    )
-    if dimensions:
+    title, buffers = f"copy {read.layout} to {written.layout}", [source, result]
+    recipe = Recipe(title, buffers, [Part([Move(read, written)])], sizes_of(buffers), keeps_output=True)
+    if recipe.sizes.given:
         recipe = replace(recipe, instantiate=partial(_checked_copy, recipe))
     else:
         _check_destination(written.layout)

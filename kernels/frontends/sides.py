@@ -1,18 +1,19 @@
-"""What the front ends share: pieces of a buffer, and the names of what is dynamic."""
+"""What the front ends share: pieces of a buffer, and the sizes that are dynamic."""
 
 from __future__ import annotations
 
 from math import prod
 
 from shapestride.layout.aliases import Scalar
-from shapestride.layout.composed import AnyLayout, symbols_of
+from shapestride.layout.composed import symbols_of
 from shapestride.layout.modes import row_major
-from shapestride.layout.symbols import alphabetical, names_in
+from shapestride.layout.symbols import names_in
 from shapestride.tensor.partitions import range_key
 from shapestride.tensor.slicing import take
 
 from ..buffers import Buffer
 from ..plan.views import Side
+from ..sizes import Sizes
 
 # The range of a piece along a dynamic axis. No dimension can have these names.
 START, LENGTH = "range.start", "range.length"
@@ -28,6 +29,12 @@ def piece_of(whole: Side, axis: int | None, start: Scalar, count: Scalar) -> Sid
     return Side(whole.buffer, layout, whole.offset + offset)
 
 
-def dimensions_of(buffers: list[Buffer], layouts: list[AnyLayout]) -> list[str]:
-    names = {name for buffer in buffers for extent in buffer.shape for name in names_in(extent)}
-    return alphabetical(names.union(*map(symbols_of, layouts)))
+def sizes_of(buffers: list[Buffer]) -> Sizes:
+    """The sizes that these buffers depend on. A layout's symbols are positive, as its length assumes."""
+    sizes = Sizes()
+    for buffer in buffers:
+        for name in sorted(name for extent in (*buffer.shape, buffer.offset or 0) for name in names_in(extent)):
+            sizes.dimension(name)
+        for name in symbols_of(buffer.layout) if buffer.layout else ():
+            sizes.dimension(name, 1)
+    return sizes

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import SupportsIndex
 
@@ -20,8 +19,8 @@ from ..kernel import Kernel
 from ..limits import LimitsLike
 from ..plan.bundles import MOST_COPIES
 from ..plan.views import Move, Side
-from ..recipes import Instance, Recipe, Use
-from .sides import LENGTH, START, dimensions_of, flattened, piece_of
+from ..recipes import Instance, Part, Recipe, Use
+from .sides import LENGTH, START, flattened, piece_of, sizes_of
 
 
 @takes_a_rule
@@ -72,26 +71,20 @@ def split_kernel(
         shape = mode_sizes(piece.layout) if axis is not None else (count,)
         return Buffer(name, "output", shape), Move(piece, Side(name, row_major(shape)))
 
-    if not isinstance(length, Sym):
-        ranges = rule.ranges(length)
-        outputs = [output(f"y{number}", start, stop - start) for number, (start, stop) in enumerate(ranges)]
-        recipe = Recipe(title, [source, *(buffer for buffer, _ in outputs)], [move for _, move in outputs])
-    elif 0 < (count := rule.fixed_count or 0) <= MOST_COPIES:
-        outputs = [output(f"y{n}", symbol(f"{START}{n}"), symbol(f"{LENGTH}{n}")) for n in range(count)]
-        recipe = Recipe(title, [source, *(buffer for buffer, _ in outputs)], [move for _, move in outputs])
-        recipe = replace(recipe, instantiate=partial(_ranges_at, recipe, length, rule))
-    else:
+    dynamic = sizes_of([source])
+    count, piece = rule.cuts(length, dynamic)
+    if isinstance(length, Sym) and not (isinstance(count, int) and count <= MOST_COPIES):
         template, move = output("y", symbol(START), symbol(LENGTH))
-        recipe = Recipe(title, [source], [move], instantiate=partial(_outputs_at, source, template, length, rule))
-    return Kernel(replace(recipe, dimensions=dimensions_of([source], [whole.layout])), dtype, target, limits)
-
-
-def _ranges_at(recipe: Recipe, length: Sym, rule: Rule, values: Mapping[str, int]) -> Instance:
-    """A few outputs along a dynamic axis each have their own move, so that one dispatch can do them all."""
-    ranges = dict(values)
-    for number, (start, stop) in enumerate(rule.ranges(evaluate(length, values.__getitem__))):
-        ranges |= {f"{START}{number}": start, f"{LENGTH}{number}": stop - start}
-    return recipe.at(ranges)
+        instantiate = partial(_outputs_at, source, template, length, rule)
+        return Kernel(Recipe(title, [source], [Part([move])], dynamic, instantiate), dtype, target, limits)
+    ranges = list(map(piece, range(count)))
+    if isinstance(length, Sym):  # With a symbol for each, one set of shaders serves all ways to cut a row.
+        ranges = [
+            (dynamic.define(f"{START}{n}", start), dynamic.define(f"{LENGTH}{n}", count))
+            for n, (start, count) in enumerate(ranges)
+        ]
+    buffers, moves = zip(*(output(f"y{number}", *each) for number, each in enumerate(ranges)))
+    return Kernel(Recipe(title, [source, *buffers], [Part(moves)], dynamic), dtype, target, limits)
 
 
 def _outputs_at(source: Buffer, template: Buffer, length: Sym, rule: Rule, values: Mapping[str, int]) -> Instance:

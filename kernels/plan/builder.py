@@ -13,7 +13,7 @@ from shapestride.layout.coordinates import natural_coordinate
 from shapestride.layout.core import Layout
 
 from ..index.functors import nodes_of
-from ..index.nodes import Binary, Const, Expr, Operand, Var, all_of, as_expr, maximum
+from ..index.nodes import Binary, Const, Expr, Operand, Var, all_of, as_expr, maximum, minimum
 from ..index.ranges import Bound
 from ..index.simplifier import Simplifier
 from .numbers import expression_of
@@ -21,9 +21,10 @@ from .statements import (
     GROUP,
     LANE,
     THREAD,
-    UNIFORM,
     Array,
+    Constant,
     Declare,
+    Entry,
     Let,
     Load,
     Loop,
@@ -33,10 +34,11 @@ from .statements import (
     When,
     parts_of,
 )
-from .views import View
+from .views import Fill, View
 
 TRUE, FALSE = Const(1), Const(0)
 U32_MAX = 2**32 - 1
+MAX_INDEX = 2**31 - 1  # So that the sum of two fits.
 
 
 def word_named(name: str) -> Var:
@@ -53,6 +55,7 @@ class Builder:
         lane: The number of the invocation in its workgroup.
         thread: The number of the invocation among all.
         scratch: The arrays in workgroup memory.
+        table: The constant words at the end of the uniform.
     """
 
     def __init__(self, arrays: Mapping[str, Array], symbols: Mapping[str, Var], groups: int, lanes: int) -> None:
@@ -62,12 +65,14 @@ class Builder:
         self.lane = Var(LANE, 0, lanes - 1)
         self.body: list[Statement] = []
         self.scratch: list[Array] = []
+        self.table: list[int] = []
+        self._tables: dict[tuple[int, ...], int] = {}
         self._symbols = symbols
         self._simplifier = Simplifier()
         self._names = count()
         self._named: dict[Expr, str] = {}  # What `let` has named in this block and those around it.
 
-    def finish(self, symbols: Sequence[str]) -> tuple[list[Array], list[str]]:
+    def finish(self, symbols: Mapping[str, Var]) -> tuple[list[Array], list[str]]:
         """The arrays that the statements use, and those of `symbols` that they read. Nothing else may be bound."""
         parts = parts_of(self.body)
         arrays = {part for part in parts if isinstance(part, Array)}
@@ -75,7 +80,7 @@ class Builder:
             self.body.clear()
         names = {node.name for node in nodes_of(*(p for p in parts if isinstance(p, Expr))) if isinstance(node, Var)}
         used = [array for array in (*self.arrays.values(), *self.scratch) if array in arrays]
-        return used, [name for name in symbols if UNIFORM + name in names]
+        return used, [name for name, variable in symbols.items() if variable.name in names]
 
     def number(self, value: Scalar) -> Expr:
         """A number of the plan, whose symbols are read from the uniform."""
@@ -121,8 +126,20 @@ class Builder:
         return Var(value.name, 0, max(min(greatest, value.greatest), 0)) if isinstance(value, Var) else value
 
     def load(self, array: Array, index: Operand) -> Vector:
-        self.add(Load(name := self.name(), array, self.simplest(index)))
+        name = self.name()
+        if isinstance(array.name, Fill):
+            self.add(Constant(name, array.name.words[: array.words]))
+        else:
+            self.add(Load(name, array, self.simplest(index)))
         return Vector(name, array.words)
+
+    def entry(self, words: tuple[int, ...], index: Expr) -> Var:
+        """One of some constant words, which the shader reads from its uniform."""
+        if words not in self._tables:
+            self._tables[words] = len(self.table)
+            self.table += words
+        self.add(Entry(name := self.name(), self.let(minimum(index, len(words) - 1) + self._tables[words])))
+        return Var(name, min(words), max(words))
 
     def declare(self, words: int) -> Vector:
         self.add(Declare(vector := Vector(self.name(), words)))

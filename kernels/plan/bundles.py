@@ -9,7 +9,7 @@ from shapestride.layout.symbols import ceil_div
 
 from ..limits import Limits
 from .schedules import Schedule
-from .views import Copy, View
+from .views import Copy, Fill, View
 
 Bundle: TypeAlias = tuple[Copy, ...]
 
@@ -32,7 +32,9 @@ def bundles(copies: Sequence[Copy], sizes: Mapping[str, int], schedule: Schedule
     reach = limits.window if all_fit else limits.room // SLABS
     bundle: list[Copy] = []
     for copy in copies:
-        if bundle and not (len(bundle) < most and _joins(bundle[0], copy, schedule, reach)):
+        if bundle and not (
+            len(bundle) < most and shared_side([*bundle, copy]) is not None and _joins(bundle[0], copy, schedule, reach)
+        ):
             yield _closed(bundle)
             bundle = []
         bundle.append(copy)
@@ -44,6 +46,14 @@ def _closed(bundle: list[Copy]) -> Bundle:
     return tuple(copy.with_run() for copy in bundle) if len(bundle) > 1 else (bundle[0],)
 
 
+def shared_side(copies: Sequence[Copy]) -> int | None:
+    """0 if the copies are part of a split, with one source and a target each; 1 for a concat; and else None."""
+    counts = [len({copy.views[side].buffer for copy in copies}) for side in (0, 1)]
+    if any(isinstance(copy.source.buffer, Fill) for copy in copies) or sorted(counts) != [1, len(copies)]:
+        return None
+    return counts.index(1)
+
+
 def _joins(first: Copy, copy: Copy, schedule: Schedule, reach: int) -> bool:
     if not (first.is_plain and copy.is_plain) or max(first.run_bytes, copy.run_bytes) >= schedule.long_run:
         return False
@@ -51,11 +61,10 @@ def _joins(first: Copy, copy: Copy, schedule: Schedule, reach: int) -> bool:
     runs = first.extents[0], copy.extents[0]
     if first.extents[1:] != copy.extents[1:] or not all(isinstance(run, int) for run in runs):
         return False
-    shared = [(a, b) for a, b in zip(first.views, copy.views) if a.buffer == b.buffer]
-    if len(shared) != 1 or shared[0][0].strides != shared[0][1].strides:
-        return False
-    distance = shared[0][1].offset - shared[0][0].offset
-    return isinstance(distance, int) and distance >= 0 and (distance + max(runs)) * copy.width <= reach
+    [(a, b)] = [(a, b) for a, b in zip(first.views, copy.views) if a.buffer == b.buffer]
+    distance = b.offset - a.offset
+    near = isinstance(distance, int) and distance >= 0 and (distance + max(runs)) * copy.width <= reach
+    return near and a.strides == b.strides
 
 
 def hulls(bundle: Bundle) -> dict[str, View]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from math import inf
 
 from shapestride.layout.symbols import evaluate
 
@@ -72,7 +73,7 @@ class Plan:
 
     def _tasks(self, bundle: Bundle, symbols: Mapping[str, Expr], sizes: Mapping[str, int]) -> Iterator[Task]:
         views = [view for copy in bundle for view in copy.views]
-        if not symbols and all(sizes[view.buffer] <= self._limits.window for view in views):
+        if not symbols and all(sizes.get(view.buffer, inf) <= self._limits.window for view in views):
             for view in views:
                 check_indices(view)
             yield Task(bundle, Chunk({}, {view.buffer: Window(0, sizes[view.buffer]) for view in views}))

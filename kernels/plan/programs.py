@@ -18,7 +18,7 @@ from .statements import UNIFORM, Array, Shader
 from .views import WORD, View
 from .windows import Window
 
-_FIRST_GROUP = "first_group"  # In the uniform, where the work may need more workgroups than one dispatch has.
+_FIRST_GROUP = "first.group"  # In the uniform, where the work may need more workgroups than one dispatch has.
 
 
 class Dispatch(NamedTuple):
@@ -40,14 +40,18 @@ class Program:
         most = int(min(expression_of(self.groups, variables).greatest, U32_MAX // lanes))
         arrays = {name: Array(name, unit // WORD, access) for name, unit, access in method.bindings()}
         builder = Builder(arrays, variables, max(min(most, self._allowed), 1), lanes)
+        first = Var(UNIFORM + "first_group", 0, max(most - 1, 0))
         if most > self._allowed:
-            first = Var(UNIFORM + _FIRST_GROUP, 0, most - 1)
             builder.group, builder.thread = builder.group + first, builder.thread + first * lanes
         if most:
             method.write(builder)
-        used, fields = builder.finish([*variables, _FIRST_GROUP])
+        variables = {**variables, _FIRST_GROUP: first}
+        used, self._symbols = builder.finish(variables)
+        fields = [variables[name].name.removeprefix(UNIFORM) for name in self._symbols]
         layouts = (f"{name} = {value}" for name, value in method.steps() if isinstance(value, View))
-        self.shader = Shader([f"{method.title.capitalize()}.", *layouts], used, fields, lanes, builder.body)
+        self.shader = Shader(
+            [f"{method.title.capitalize()}.", *layouts], used, fields, _in_vectors(builder.table), lanes, builder.body
+        )
 
     def dispatches(
         self, number: int, values: Mapping[str, int], windows: Mapping[str, tuple[str, Window]]
@@ -59,5 +63,9 @@ class Program:
         bindings = [windows[array.name] for array in self.shader.arrays if array.access != "workgroup"]
         for first in range(0, groups, self._allowed):
             # The index into a composed layout may be negative. It is only added to, so it may wrap.
-            words = [first if name == _FIRST_GROUP else values[name] & U32_MAX for name in self.shader.fields]
-            yield Dispatch(number, min(groups - first, self._allowed), bindings, words + [0] * (-len(words) % 4))
+            words = [first if name == _FIRST_GROUP else values[name] & U32_MAX for name in self._symbols]
+            yield Dispatch(number, min(groups - first, self._allowed), bindings, _in_vectors(words) + self.shader.table)
+
+
+def _in_vectors(words: list[int]) -> list[int]:
+    return words + [0] * (-len(words) % 4)

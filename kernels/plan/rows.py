@@ -13,7 +13,7 @@ from shapestride.layout.symbols import symbol
 from ..index.functors import evaluator
 from ..index.nodes import Expr, Var, all_of, maximum, minimum
 from ..limits import Limits
-from .bundles import most_copies
+from .bundles import most_copies, shared_side
 from .methods.padding import BANKS, Memory
 from .methods.staged import Staged
 from .methods.tiles import Runs
@@ -32,7 +32,8 @@ def are_rows(copies: Sequence[Copy], limits: Limits) -> bool:
         return False
     shapes = [copy.with_run().extents for copy in copies]
     return (
-        all(len(shape) == 2 and shape[1] == shapes[0][1] for shape in shapes)
+        shared_side(copies) is not None
+        and all(len(shape) == 2 and shape[1] == shapes[0][1] for shape in shapes)
         and not all(isinstance(length, int) for length, _ in shapes)
         and largest_tile(limits) >= LEAST_BYTES
     )

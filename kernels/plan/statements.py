@@ -40,6 +40,20 @@ class Load(NamedTuple):
     at: Expr
 
 
+class Constant(NamedTuple):
+    """Name a constant of one, two or four words."""
+
+    name: str
+    words: tuple[int, ...]
+
+
+class Entry(NamedTuple):
+    """Name a word of the uniform's table."""
+
+    name: str
+    at: Expr
+
+
 class Extract(NamedTuple):
     """Name the word at a computed position in a vector."""
 
@@ -104,7 +118,9 @@ class Loop(NamedTuple):
     unrolled: bool
 
 
-Statement: TypeAlias = Let | Load | Extract | Declare | Insert | Store | Merge | Barrier | Require | When | Loop
+Statement: TypeAlias = (
+    Let | Load | Constant | Entry | Extract | Declare | Insert | Store | Merge | Barrier | Require | When | Loop
+)
 
 # The variables that hold the number of the workgroup, of the invocation in it, and of the invocation in the dispatch.
 GROUP, LANE, THREAD = "group.x", "lane", "id.x"
@@ -112,11 +128,12 @@ UNIFORM = "sizes."  # What the name of a variable starts with if it is read from
 
 
 class Shader(NamedTuple):
-    """`arrays` are bound in order, and then the uniform, whose words are `fields`."""
+    """`arrays` are bound in order, and then the uniform. Its words are `fields`, padded to a vector, and `table`."""
 
     notes: list[str]
     arrays: list[Array]
     fields: list[str]
+    table: list[int]
     lanes: int
     body: list[Statement]
 

@@ -13,7 +13,7 @@ from ..index.nodes import Var
 from .bundles import Bundle
 from .numbers import expression_of
 from .statements import UNIFORM
-from .views import SECTOR, VECTOR, WORD, Copy, View
+from .views import SECTOR, VECTOR, WORD, Copy, Fill, View
 from .windows import Chunk, Chunks, Uncut
 
 _LONG_RUN = 256  # Bytes.
@@ -38,7 +38,11 @@ class Task(NamedTuple):
         for side, prefix in enumerate(("src", "dst")):
             buffers = dict.fromkeys(copy.views[side].buffer for copy in self.bundle)
             names |= {buffer: f"{prefix}{n}" if len(buffers) > 1 else prefix for n, buffer in enumerate(buffers)}
-        return names
+        return names | {fill: fill for fill in self.fills}
+
+    @property
+    def fills(self) -> tuple[str, ...]:
+        return tuple(copy.source.buffer for copy in self.bundle if isinstance(copy.source.buffer, Fill))
 
 
 def same_layouts(task: Task) -> Hashable:
@@ -49,7 +53,7 @@ def same_layouts(task: Task) -> Hashable:
         first = firsts.setdefault(view.buffer, view.offset)
         phase = constant_of(first) * task.bundle[0].width % SECTOR
         places.append((view.layout, view.then, phase, view.offset - first, view.granule))
-    return tuple(places), tuple(copy.ordered for copy in task.bundle)
+    return tuple(places), task.fills, tuple(copy.ordered for copy in task.bundle)
 
 
 def same_kind(task: Task) -> Hashable:
@@ -58,7 +62,7 @@ def same_kind(task: Task) -> Hashable:
     numbers = [n for view in copy.views for n in (view.offset, view.granule, *view.strides[copy.has_run :])]
     grain = gcd(VECTOR, *(content(number) * copy.width for number in (*numbers, copy.extents[0])))
     kinds = tuple((view.then, tuple(_kind(stride) for stride in view.strides)) for view in copy.views)
-    return kinds, copy.ordered, grain >= WORD, grain == VECTOR, copy.run_bytes >= _LONG_RUN
+    return kinds, task.fills, copy.ordered, grain >= WORD, grain == VECTOR, copy.run_bytes >= _LONG_RUN
 
 
 def _kind(stride: Scalar) -> int:
@@ -89,8 +93,8 @@ class Template:
         """The greatest value that a number of the bundle may have."""
         return int(expression_of(number, self.variables).greatest)
 
-    def _view(self, column: Sequence[View], name: str) -> View:
-        modes = []
+    def _view(self, column: Sequence[View], buffer: str) -> View:
+        modes, name = [], "fill" if isinstance(buffer, Fill) else buffer
         layouts = [view.modes for view in column] if len({view.layout for view in column}) > 1 else [column[0].modes]
         for mode, pairs in enumerate(zip(*layouts)):
             extents, strides = (numbers * (len(column) // len(layouts)) for numbers in zip(*pairs))
@@ -99,7 +103,7 @@ class Template:
             modes.append((self._scaled(f"extent{mode}", extents), sign * stride))
         offset = self._shifted(f"{name}_offset", [view.offset for view in column])
         origin = self._scaled(f"{name}_origin", [view.origin for view in column])
-        return column[0].with_modes(modes)._replace(buffer=name, offset=offset, origin=origin)
+        return column[0].with_modes(modes)._replace(buffer=buffer, offset=offset, origin=origin)
 
     def _shifted(self, name: str, column: Sequence[Scalar]) -> Scalar:
         """An offset keeps its least value as a constant, so that the views of a buffer share a symbol."""

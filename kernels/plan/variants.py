@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from shapestride.layout.symbols import content, evaluate, names_in, symbol
 
-from ..index.nodes import Expr, Var, all_of, maximum, minimum
+from ..index.nodes import Expr, Var, all_of, balanced_all, maximum, minimum
 from ..limits import Limits
 from .choice import streams
+from .lookups import LookupPlan
 from .methods.tiles import SHORT_RUN
 from .numbers import expression_of
 from .planner import Plan
@@ -27,7 +28,7 @@ class Variant(NamedTuple):
     """A plan, for the sizes at which `condition` holds."""
 
     condition: Expr
-    plan: Plan | RowsPlan
+    plan: Plan | RowsPlan | LookupPlan
 
 
 def variants_of(copies: Sequence[Copy], sizes: Mapping[str, int], schedule: Schedule, limits: Limits) -> list[Variant]:
@@ -42,10 +43,10 @@ def variants_of(copies: Sequence[Copy], sizes: Mapping[str, int], schedule: Sche
     def variant(own: Sequence[Copy], values: Mapping[str, Expr], conditions: Sequence[Expr]) -> Variant:
         """Where tiles are staged and a cut might fall inside one, the plan is for sizes that need no cut."""
         if not schedule.stages or all(streams(copy) or _only_grows_outward(copy) for copy in own):
-            return Variant(_all(conditions), Plan(own, values, sizes, schedule, limits))
+            return Variant(balanced_all(conditions), Plan(own, values, sizes, schedule, limits))
         plan = Plan(own, values, sizes, schedule, limits, cuts=False)
         long = dict.fromkeys(each for copy in own for each in _fills_tiles(copy, values))
-        return Variant(_all([*conditions, *long, *plan.conditions]), plan)
+        return Variant(balanced_all([*conditions, *long, *plan.conditions]), plan)
 
     variants = []
     if schedule.stages and are_rows(copies, limits):
@@ -66,10 +67,11 @@ def variants_of(copies: Sequence[Copy], sizes: Mapping[str, int], schedule: Sche
             return variants
     direct = replace(schedule, stages=False)
     runs = [copy.extents[0] for copy in copies if copy.has_run and len(copy.extents) > 1]
-    if copies[0].width < WORD and not all(isinstance(run, int) for run in runs):
+    may_be_short = all(content(run) < _LONG_RUN for run in runs)
+    if copies[0].width < WORD and may_be_short and not all(isinstance(run, int) for run in runs):
         plan = Plan(copies, symbols, sizes, replace(direct, shortest_funnel=inf), limits, cuts=False)
         short = (expression_of(run, symbols) < _LONG_RUN for run in runs)
-        variants.append(Variant(_all([*short, *plan.conditions]), plan))
+        variants.append(Variant(balanced_all([*short, *plan.conditions]), plan))
     return [*variants, Variant(all_of(), Plan(copies, symbols, sizes, direct, limits))]
 
 
@@ -90,12 +92,6 @@ def _maybe_short(copies: Sequence[Copy]) -> list[tuple[list[str], int]]:
 def _only_grows_outward(copy: Copy) -> bool:
     """Whether only the last extent and the offsets are dynamic."""
     return all(isinstance(n, int) for view in copy.views for n in (*view.extents[:-1], *view.strides))
-
-
-def _all(conditions: Sequence[Expr]) -> Expr:
-    """`all_of`, as a balanced tree, since a concat may have thousands of conditions."""
-    half = len(conditions) // 2
-    return all_of(_all(conditions[:half]), _all(conditions[half:])) if half > 1 else all_of(*conditions)
 
 
 def _unaligned_symbols(copy: Copy, vector: int) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -18,10 +19,23 @@ from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.modes import select
 from shapestride.layout.nested import outward
 from shapestride.layout.swizzle import Swizzle
-from shapestride.layout.symbols import content, evaluate
+from shapestride.layout.symbols import content, evaluate, proved_from_zero
 from shapestride.tensor.partitions import Piece
 
 WORD, VECTOR, SECTOR = 4, 16, 32  # Bytes: what a shader moves, the most it moves at once, and what memory serves.
+
+
+class Fill(str):
+    """What stands for a source buffer whose every element is one constant. `words` are a vector of that."""
+
+    words: tuple[int, ...]
+
+    @classmethod
+    def of(cls, element: bytes) -> Fill:
+        """The fill for an element's little-endian bytes."""
+        fill = cls(f"0x{element[::-1].hex()}")
+        fill.words = struct.unpack("<4I", element * (VECTOR // len(element)))
+        return fill
 
 
 class Side(NamedTuple):
@@ -33,10 +47,15 @@ class Side(NamedTuple):
 
 
 class Move(NamedTuple):
-    """Element i of `source` goes to element i of `target`."""
+    """Element i of `source` goes to element i of `target`.
+
+    `ordered` vouches that the layouts are flat and alike, and that each of the target's modes steps past all that
+    those before it reach. With symbols, that may be more than the layout itself shows.
+    """
 
     source: Side
     target: Side
+    ordered: bool = False
 
 
 def guess(number: Scalar, large: int = 4099) -> int:
@@ -102,6 +121,13 @@ class View(NamedTuple):
         modes[mode] = count, stride
         return self._replace(layout=flat_layout(modes), offset=self.offset + start * stride)
 
+    def reversed(self, mode: int) -> View:
+        """The same elements, with one mode running the other way."""
+        modes = self.modes
+        extent, stride = modes[mode]
+        modes[mode] = extent, -stride
+        return self._replace(layout=flat_layout(modes), offset=self.offset + (extent - 1) * stride)
+
     def divided(self, tile: Sequence[Scalar]) -> tuple[View, View]:
         """The first tile, and the first element of every tile. The last tiles may overrun."""
         inside, across = zipped_divide(self.layout, tuple(tile))
@@ -111,6 +137,10 @@ class View(NamedTuple):
         """The view with `function` applied to each of its numbers."""
         layout = self.layout.map_scalars(function)
         return View(self.buffer, layout, function(self.offset), self.then, function(self.origin))
+
+    def side(self) -> Side:
+        """A plain view as one end of a move."""
+        return Side(self.buffer, self.layout, self.offset)
 
     def piece(self) -> Piece:
         """The view as users see it."""
@@ -194,12 +224,12 @@ def aligned(move: Move, width: int) -> Copy:
             return View(side.buffer, view.layout, view.offset + side.offset)
         return view._replace(buffer=side.buffer, origin=side.offset)
 
-    copy = _aligned_layouts(move.source.layout, move.target.layout, width)
+    copy = _aligned_layouts(move.source.layout, move.target.layout, width, move.ordered)
     return Copy(placed(copy.source, move.source), placed(copy.target, move.target), width, copy.ordered)
 
 
 @lru_cache(maxsize=256)  # The outputs of a split have few layouts between them.
-def _aligned_layouts(source: AnyLayout, target: AnyLayout, width: int) -> Copy:
+def _aligned_layouts(source: AnyLayout, target: AnyLayout, width: int, ordered: bool) -> Copy:
     try:
         cores = common_modes(source.core, target.core)
     except LayoutError:  # Then the source is a function of the index that the target's coordinate stands for.
@@ -208,7 +238,9 @@ def _aligned_layouts(source: AnyLayout, target: AnyLayout, width: int) -> Copy:
     copy = Copy(_view(source, cores[0]), _view(target, cores[1]), width, False)
     for mode, stride in enumerate(copy.target.strides):
         if stride < 0:
-            copy = copy.each(lambda view: _reversed(view, mode))  # noqa: B023
+            copy = copy.each(lambda view: view.reversed(mode))  # noqa: B023
+    if ordered:
+        return copy.coalesced()._replace(ordered=True)
     order = mode_order(copy.target.layout)
     copy = copy.each(lambda view: view._replace(layout=select(view.layout, order))).coalesced()
     return copy._replace(ordered=copy.target.then is None and gaps_exceed(copy.target.modes, 0))
@@ -227,23 +259,17 @@ def _view(layout: AnyLayout, core: Layout) -> View:
     return View("", core, offset, then)
 
 
-def _reversed(view: View, mode: int) -> View:
-    modes = view.modes
-    extent, stride = modes[mode]
-    modes[mode] = extent, -stride
-    return view.restricted(mode, extent - 1, extent).with_modes(modes)
-
-
 def gaps_exceed(modes: Sequence[Mode], distance: int, first: int = 0) -> bool:
     """Whether each step in the modes from `first` lands more than `distance` past all that the earlier modes reach.
 
-    The modes are a target's, so they are known to give no element twice.
+    The modes are a target's, so they are known to give no element twice. A symbol may be 0, unless it is an extent.
     """
     if not distance and len(modes) <= 2 and modes[0][1] == 1:
         return True
+    positive = {str(extent // (content(extent) or 1)) for extent, _ in modes}
     with suppress(UnprovedError):
         return all(
-            extent == 1 or stride > span(modes[:mode]) + distance
+            extent == 1 or proved_from_zero(stride - span(modes[:mode]) - distance - 1, positive)
             for mode, (extent, stride) in enumerate(modes)
             if mode >= first
         )

@@ -26,12 +26,12 @@ from shapestride.layout.symbols import constant_of, content, evaluate, names_in,
 from ..index.functors import evaluator
 from ..index.nodes import Const, Expr, Var, all_of, as_expr, maximum, minimum
 from ..limits import Limits
+from .builder import MAX_INDEX
 from .bundles import SLABS, Bundle, hulls
 from .numbers import expression_of
 from .views import SECTOR, VECTOR, View, flat_layout, span
 
-_MAX_CHUNKS = 2**16
-_MAX_INDEX = 2**31 - 1
+MAX_CHUNKS = 2**16
 
 
 class Window(NamedTuple):
@@ -86,7 +86,7 @@ def check_indices(view: View) -> None:
 
 
 def _check_magnitudes(indices: Sequence[int]) -> None:
-    if (largest := max(map(abs, indices), default=0)) > _MAX_INDEX:
+    if (largest := max(map(abs, indices), default=0)) > MAX_INDEX:
         raise LayoutError(f"a composed layout works with the index {largest:,}, which is past a shader's 32 bits")
 
 
@@ -94,7 +94,7 @@ def _room(view: View, width: int, limits: Limits) -> int:
     """How far apart a view's indices may be, for its elements to fit a window wherever they start."""
     room = limits.room // width
     for stage, _ in reversed(_stages(view)):
-        periods = (room - stage.high + stage.low) // abs(stage.advance) - 1 if stage.advance else _MAX_INDEX
+        periods = (room - stage.high + stage.low) // abs(stage.advance) - 1 if stage.advance else MAX_INDEX
         room = periods * stage.period if room >= stage.high - stage.low else -1
     if room < 0:
         raise LayoutError(f"even one element's worth of work does not fit a binding of {limits.window} bytes")
@@ -184,7 +184,7 @@ class Chunks:
         value_of = evaluator(sizes)
         starts = [range(0, value_of(extent), max(value_of(step), 1)) for _, extent, step in self.loops.values()]
         for number, corner in enumerate(product(*starts), 1):
-            check_limit(number, _MAX_CHUNKS, "dispatches for one output; the device limits are too small")
+            check_limit(number, MAX_CHUNKS, "dispatches for one output; the device limits are too small")
             value_of = evaluator({**sizes, **{start.name: n for (start, _, _), n in zip(self.loops.values(), corner)}})
             _check_magnitudes([value_of(index) for index in self._indices])
             windows = {name: Window(value_of(a), value_of(b) - value_of(a)) for name, (a, b) in self.windows.items()}
@@ -246,7 +246,7 @@ class Chunks:
             ends[sign > 0] += (count - 1) * self._number(stride)
             if not isinstance(stride, int):  # Only a stride that is stepped along is bounded by the window.
                 size = self._number(stride * sign) * (count > 1)
-                strides[mode] = sign * self._define(size, content(stride), 0, _MAX_INDEX if hull.then else most)
+                strides[mode] = sign * self._define(size, content(stride), 0, MAX_INDEX if hull.then else most)
         bounds = _through_stages(hull, *ends)
         self._indices += [bound for pair in bounds for bound in pair] if hull.then else []
         least, greatest = (bound + self._number(hull.origin) for bound in bounds[-1])
@@ -261,8 +261,8 @@ class Chunks:
         view, skipped = hull.with_modes(zip(hull.extents, strides)), first // self._width
         if hull.then is None:
             return view._replace(offset=self._define(corner - skipped, scale, 0, most) + fixed % scale)
-        offset = self._define(corner, scale, -_MAX_INDEX, _MAX_INDEX) + fixed % scale
+        offset = self._define(corner, scale, -MAX_INDEX, MAX_INDEX) + fixed % scale
         grain = gcd(content(hull.origin), alignment // self._width)
         return view._replace(
-            offset=offset, origin=self._define(self._number(hull.origin) - skipped, grain, -_MAX_INDEX, _MAX_INDEX)
+            offset=offset, origin=self._define(self._number(hull.origin) - skipped, grain, -MAX_INDEX, MAX_INDEX)
         )

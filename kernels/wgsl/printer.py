@@ -55,8 +55,10 @@ def to_wgsl(shader: s.Shader, number: int) -> str:
         space = "storage, read" if access == "read" else "storage, read_write"
         element = "atomic<u32>" if access == "atomic" else _TYPES[words]
         lines.append(f"@group(0) @binding({binding}) var<{space}> {name}{suffix}: array<{element}>;")
-    if shader.fields:
-        lines.append(f"struct Sizes{suffix} {{ {', '.join(f'{name}: u32' for name in shader.fields)} }}")
+    members = [f"{name}: u32" for name in shader.fields]
+    members += [f"table: array<{_TYPES[4]}, {len(shader.table) // 4}>"] * bool(shader.table)
+    if members:
+        lines.append(f"struct Sizes{suffix} {{ {', '.join(members)} }}")
         lines.append(f"@group(0) @binding({len(bound)}) var<uniform> sizes{suffix}: Sizes{suffix};")
     for name, words, _, length in (array for array in shader.arrays if array not in bound):
         lines.append(f"var<workgroup> {name}{suffix}: array<{_TYPES[words]}, {length}>;")
@@ -103,6 +105,10 @@ class _Body:
                 return [f"let {name} = {self._number(value)};"]
             case s.Load(name, array, index):
                 return [f"let {name} = {self._element(array, index)};"]
+            case s.Constant(name, words):
+                return [f"let {name} = {_TYPES[len(words)]}({', '.join(f'{word:#x}u' for word in words)});"]
+            case s.Entry(name, index):
+                return [f"let {name} = {s.UNIFORM}table[{self._number(index)} >> 2u][{self._number(index)} & 3u];"]
             case s.Extract(name, vector, position):
                 return [f"let {name} = {vector.name}[{self._number(position)}];"]
             case s.Declare(vector):
