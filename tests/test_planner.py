@@ -239,3 +239,13 @@ def test_a_small_tensor_still_has_many_workgroups():
     [dispatch] = ss.copy_kernel(ss.row_major((192, 192)), Layout((192, 192)), "float32").manifest()["dispatches"]
     assert dispatch["workgroups"][0] >= 64
     assert len(check_split((3, 1024), "uint8", 1, sections=1024)["shaders"]) <= 16
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float16"])
+@pytest.mark.parametrize("shape", [(37, 131), (35, 6), (3, 33, 140), (4, 67, 64)])
+def test_a_ragged_transpose_of_narrow_elements_is_done_in_registers(dtype, shape):
+    x = host.random_array(shape, dtype)
+    y = x.swapaxes(-1, -2)
+    kernel = ss.copy_kernel(ss.from_numpy(y).layout, y.shape, dtype, target="cpu")
+    host.check(kernel.manifest(), [x], [y])
+    assert "in registers" in kernel.manifest()["shaders"][0]

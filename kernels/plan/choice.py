@@ -14,10 +14,11 @@ from ..limits import Limits
 from .blocking import in_blocks
 from .bundles import Bundle
 from .methods.base import Method
-from .methods.registers import LINE, in_registers
+from .methods.registers import LINE, Registers, in_registers
 from .methods.tiles import Greatest
 from .methods.words import Funnel, Gather, Scatter, Seams
 from .schedules import Schedule
+from .skewing import skewed
 from .staging import staged
 from .views import SECTOR, VECTOR, WORD, Copy, flat_layout, guess
 
@@ -53,9 +54,9 @@ def _direct(bundle: Bundle, schedule: Schedule) -> tuple[int, list[Method]]:
             if found := in_registers(
                 bundle[:count] if count > 1 else [first], schedule, unit, widest, schedule.tile_bytes
             ):
-                small = replace(schedule, most_values=1, shortest_funnel=inf)  # Little is left, so keep the code short.
-                leftovers = [method for copy in found[1] for method in _plain(copy, small)]
-                return count, [*in_blocks(found[0]), *leftovers]
+                return count, _with_leftovers(*found, schedule)
+    if found := skewed(first, schedule):
+        return 1, _with_leftovers(*found, schedule)
     methods = _plain(first, schedule)
     if not isinstance(methods[0], Funnel) or len(bundle) == 1:
         return 1, methods
@@ -67,6 +68,11 @@ def _direct(bundle: Bundle, schedule: Schedule) -> tuple[int, list[Method]]:
         Funnel(schedule, longest, tuple(beside)),
         *(Seams(schedule, copy, 1, copy.extents[0]) for copy in alike),
     ]
+
+
+def _with_leftovers(tiles: Registers, leftovers: list[Copy], schedule: Schedule) -> list[Method]:
+    small = replace(schedule, most_values=1, shortest_funnel=inf)  # Little is left, so keep the code short.
+    return [*in_blocks(tiles), *(method for copy in leftovers for method in _plain(copy, small))]
 
 
 def _transposes_lines(copy: Copy) -> bool:
