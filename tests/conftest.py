@@ -32,3 +32,10 @@ def corpus():
         return [json.loads(line) for line in text.splitlines()] if name.endswith(".jsonl") else json.loads(text)
 
     return read
+
+
+@pytest.fixture(params=["pieces", "lookups"])
+def either_way(request, monkeypatch):
+    """Few random functions need a lookup, so they are also made to use one."""
+    if request.param == "lookups":
+        monkeypatch.setattr("shapestride.kernels.frontends.tracing.recipes.moves_of", lambda *_: None)

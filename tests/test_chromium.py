@@ -12,6 +12,7 @@ import host
 import pytest
 from compiled import run_wgsl
 from conftest import CASES
+from fuse_cases import dynamic_case, static_case
 from kernel_cases import MAKERS, REGIMES, onnx_cases, regime_cases
 from playwright.sync_api import sync_playwright
 from test_index_code import layout_programs
@@ -80,6 +81,11 @@ def test_each_regime(target, chromium):
 @pytest.mark.parametrize("kind", MAKERS)
 def test_random_kernels(kind, chromium):
     check_all((MAKERS[kind](random.Random(-seed).randrange) for seed in range(CASES // 50 or 20)), chromium)
+
+
+@pytest.mark.parametrize("make", [static_case, dynamic_case])
+def test_random_functions(make, either_way, chromium):
+    check_all((make(random.Random(-seed).randrange) for seed in range(CASES // 50 or 12)), chromium)
 
 
 def test_index_code(chromium):

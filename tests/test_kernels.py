@@ -55,9 +55,8 @@ def reads_out_of_bounds(manifest, inputs):
     load = re.compile(r"let v\d+ = ((?:src|matrix|column)\w*)\[(.*)\];")
     staged = re.compile(r"(?:let v\d+ = )?\b(tile\w*)\[(.*?)\].*;")
     flag = "@group(0) @binding(15) var<storage, read_write> flag: array<u32>;\n"
-    manifest["shaders"] = [
-        flag + load.sub(r"if (\2) >= arrayLength(&\1) { flag[0] = 1u; } \g<0>", s) for s in manifest["shaders"]
-    ]
+    flagged = (load.sub(r"if (\2) >= arrayLength(&\1) { flag[0] = 1u; } \g<0>", s) for s in manifest["shaders"])
+    manifest["shaders"] = [flag + source.removesuffix("}\n") + "_ = flag[0]; }" for source in flagged]
     for number, source in enumerate(manifest["shaders"]):
         for length in re.findall(r"var<workgroup> .*, (\d+)>", source):
             manifest["shaders"][number] = staged.sub(rf"if (\2) >= {length}u {{ flag[0] = 1u; }} \g<0>", source)
