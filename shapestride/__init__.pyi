@@ -44,6 +44,8 @@ from .algebra.recast import downcast as downcast, upcast as upcast
 from .kernels.code.layouts import index_code as index_code
 from .kernels.frontends.concats import concat_kernel as concat_kernel
 from .kernels.frontends.copies import copy_kernel as copy_kernel
+from .kernels.frontends.fusing import fuse as fuse
+from .kernels.frontends.onnx_models import onnx_chains as onnx_chains, onnx_kernel as onnx_kernel
 from .kernels.frontends.splits import split_kernel as split_kernel
 from .kernels.kernel import Kernel as Kernel
 from .layout.basis import Basis as Basis
