@@ -44,6 +44,17 @@ def write_whole(contents: Mapping[Path, bytes]) -> None:
             draft.unlink()
 
 
+def write_into(folder: Path, contents: Mapping[str, bytes], kept: Path | None = None) -> None:
+    """`write_whole`, into a folder that is made if need be. The file `kept` may not be among those replaced."""
+    if kept and any((folder / name).resolve() == kept.resolve() for name in contents):
+        raise LayoutError(f"writing into {folder} would replace {kept}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LayoutError(f"cannot make the folder {folder}: {error.strerror}") from None
+    write_whole({folder / name: content for name, content in contents.items()})
+
+
 def is_stream(path: Path) -> bool:
     """Whether `path` is a pipe, a device or a descriptor, which cannot be replaced as a file can."""
     return path.exists() and (not path.is_file() or _descriptor(path) is not None)

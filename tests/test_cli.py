@@ -7,7 +7,9 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
+from test_onnx import BLOCK, model_of
 
 import shapestride as ss
 from shapestride.cli import main
@@ -17,14 +19,14 @@ from shapestride.cli import main
 def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(line, status=0):
+    def run(line, status=0, progress=False):
         try:
             found = main(shlex.split(line))
         except SystemExit as stop:
             found = stop.code
         out, err = capsys.readouterr()
         assert found == status, err
-        assert err.count("\n") == bool(status)
+        assert progress or err.count("\n") == bool(status)
         return err if status else out
 
     return run
@@ -183,8 +185,10 @@ def test_every_example_in_the_help_runs(run):
     pages = [overview, *(run(f"{name} --help") for name in re.findall(r"^    (\w+)", overview, re.M))]
     examples = [line for page in pages for line in re.findall(r"^  shapestride (.*)", page, re.M)]
     assert len(examples) > 45
+    onnx.save(model_of(BLOCK), "model.onnx")
+    np.save("a.npy", np.ones((2, 3))), np.save("b.npy", np.ones((2, 1)))
     for example in examples:
-        assert run(example) or " -o " in example
+        assert run(example, progress=example.startswith("onnx")) or " -o " in example
 
 
 @pytest.mark.parametrize(
@@ -195,3 +199,48 @@ def test_commands_load_nothing_heavy(words):
     program += "print({'numpy', 'sympy', 'wgpu'} & set(sys.modules))"
     result = subprocess.run([sys.executable, "-c", program, *words], capture_output=True, encoding="utf-8", check=True)
     assert result.stdout.endswith("\nset()\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("concat --shape 2,3 --layout (2,5):(1,2) --shape 2 n --size n=4 --axis 1 --dtype uint8", "y: shape (2,12)"),
+        ("concat --shape ?,3 --shape ?,3 --size d0=1 --size d1=2", "y: shape (3,3)"),
+        ("concat --shape 2,3 --layout (2,2):(4,-1) --axis none", "y: shape (10)"),
+        ("copy (4,6):(6,1) (3,8):(1,4) --dtype float16", "y: shape (31)"),
+        ("copy (M,4):(-5,1) M,4 --size M=3", "y: shape (3,4)"),
+    ],
+)
+def test_concat_and_copy(run, line, shown):
+    output = run(line + " --run --save out.npz --manifest m.json")
+    assert shown in output and "the output matches numpy" in output and list(np.load("out.npz")) == ["y"]
+
+
+def test_concat_takes_an_input_for_each_shape(run):
+    np.save("a.npy", np.arange(6, dtype="int16").reshape(2, 3))
+    run("concat --input a.npy --input a.npy --axis 1 --save out.npz")
+    assert np.load("out.npz")["y"].tolist() == [[0, 1, 2, 0, 1, 2], [3, 4, 5, 3, 4, 5]]
+    assert "2 inputs, but --input gives 1" in run("concat --shape 2,3 --shape 2,3 --input a.npy", 2)
+    assert "1 input, but --input gives 2" in run("split --input a.npy --input a.npy --parts 2", 2)
+
+
+def test_onnx_lists_writes_and_checks(run, tmp_path):
+    onnx.save(model_of(BLOCK), "model.onnx")
+    listed = run("onnx model.onnx --size batch=2")
+    assert "chain0: Split, Concat, Transpose; saves 1,024 bytes\n  in  float32(2,8,4) x\n" in listed
+    assert "saves 512*batch bytes" in run("onnx model.onnx")
+    assert "2 of 2 were checked" in run("onnx model.onnx --size batch=2 --run --out made/here", progress=True)
+    assert {"chain0.onnx", "chain0.wgsl", "chain1.json"} <= {path.name for path in (tmp_path / "made/here").iterdir()}
+    assert "matches ONNX at batch=24" in run("onnx model.onnx --run", progress=True)
+    assert "would replace" in run("onnx made/here/chain0.onnx -o made/here", 2, progress=True)
+
+
+def test_a_model_with_nothing_to_fuse_or_damaged_gets_one_line(run, tmp_path):
+    onnx.save(model_of("g (float[4] x) => (float[4] y) { y = Relu (x) }"), "model.onnx")
+    assert run("onnx model.onnx") == "model.onnx has no nodes that only move data.\n"
+    whole = model_of(BLOCK).SerializeToString()
+    unlinked = model_of("g (float[4] x) => (float[4] y) { y = Identity (z) }").SerializeToString()
+    for content in (b"", b"<html>", whole[: len(whole) // 2], unlinked):
+        (tmp_path / "bad.onnx").write_bytes(content)
+        assert re.search("damaged|cannot read", run("onnx bad.onnx", 2))
+    assert "No such file" in run("onnx missing.onnx", 2)

@@ -78,24 +78,24 @@ def tiler_from(word: str | None) -> Any:
     return None if word is None else parse_tiler(_bracketed(text_from(word)))
 
 
-def items_from(words: list[str], what: str, names: bool = False) -> list[Any]:
+def items_from(words: list[str], what: str, names: set[str] | None = None) -> list[Any]:
     """The integers, and if allowed the names, in `8,512`, `8x512`, `8 512`, `[8, 512]` or `torch.Size([8, 512])`.
 
-    Among names, each `None` or `?` is a name of its own: d0, d1 and so on.
+    Names are allowed if there is a set of `names` in use, which they join. Each `None` or `?` gets a new one, as d0.
     """
     text = " ".join(words).replace("\u2212", "-").strip()
     inside = (
         re.sub(r"^(?:torch\.Size|Size|array)?[(\[\s]*|[)\],\s]*$", "", text) if text.endswith((")", "]", ",")) else text
     )
     items = re.split(r"\s*[,;\u00d7]\s*|(?<=[0-9])\s*[xX]\s*(?=[0-9])|\s+", inside) if inside else []
-    unknown = (f"d{number}" for number in count() if f"d{number}" not in items)
+    unknown = (f"d{number}" for number in count() if f"d{number}" not in {*items, *(names or ())})
     result: list[Any] = []
     for item in (item.strip("'\"") for item in items):
         if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,30}(_[0-9]{3})*)", item):
             result.append(int(item))
-        elif names and item in ("None", "_", "?"):
+        elif names is not None and item in ("None", "_", "?"):
             result.append(next(unknown))
-        elif names and item.isidentifier():
+        elif names is not None and item.isidentifier():
             if re.search(r"[A-Z0-9]x[A-Z0-9]" + r"|.x[0-9]+$" * (len(items) == 1), item):
                 raise LayoutError(f"in {what}, {item!r} could be one name or several dimensions; use commas")
             result.append(item)
@@ -103,4 +103,13 @@ def items_from(words: list[str], what: str, names: bool = False) -> list[Any]:
             raise LayoutError(
                 f"{what} takes whole numbers with commas between them, and {item!r} in {text[:80]!r} is not one"
             )
+    if names is not None:
+        names.update(item for item in result if isinstance(item, str))
     return result
+
+
+def one_integer(word: str, what: str) -> int:
+    items = items_from([word], what)
+    if len(items) != 1:
+        raise LayoutError(f"{what} takes one whole number, not {word!r}")
+    return int(items[0])

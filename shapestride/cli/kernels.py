@@ -1,18 +1,24 @@
-"""The `split` and `index` commands."""
+"""The `split`, `concat` and `copy` commands."""
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
-from typing import Any
+from argparse import Namespace
+from typing import TYPE_CHECKING, Any
 
 import shapestride
 from shapestride.layout.core import size_of
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.nested import text
 
-from .arguments import add_command, items_from, layout_from, refuse_options
+from .arguments import add_command, items_from, layout_from, one_integer, text_from
+from .emitting import Sizes, add_kernel_options, emit, inputs_of
 
+if TYPE_CHECKING:
+    from shapestride.kernels.buffers import BufferLike
+    from shapestride.kernels.kernel import Kernel
+    from shapestride.tensor.storage import Array
+
+_AXIS = "the axis, or none to flatten first (default: 0)"
 _RULES = {
     "sizes": "the length of each output; one may be -1 for the rest",
     "indices": "the cut points, as in numpy.split",
@@ -37,85 +43,116 @@ def register(commands: Any) -> None:
     source = split.add_mutually_exclusive_group()
     source.add_argument("--shape", nargs="+", help="the row-major shape; a name is a dynamic dimension")
     source.add_argument("--layout", help="or the layout of a flat input buffer")
-    split.add_argument("--dtype", help="the element type (default: that of --input, or float32)")
-    split.add_argument("--axis", default="0", help="the axis, or none to flatten first (default: 0)")
+    split.add_argument("--axis", default="0", help=_AXIS)
     rules = split.add_argument_group("rules (give exactly one)")
     for name, meaning in _RULES.items():
         flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
         rules.add_argument(*flags, nargs="+", action="append", metavar="N", help=meaning)
-    split.add_argument("--size", action="append", default=[], metavar="NAME=N", help="the size of a dynamic dimension")
-    split.add_argument("--target", choices=("gpu", "cpu"), help="the schedule (default: gpu, and by adapter when run)")
-    split.add_argument("--wgsl", metavar="FILE", type=Path, help="write the shaders here, instead of printing them")
-    split.add_argument("--manifest", metavar="FILE", type=Path, help="write the manifest here")
-    split.add_argument("--run", dest="check", action="store_true", help="run on random data and check against numpy")
-    split.add_argument("--input", metavar="FILE", type=Path, help="run on this .npy file and check against numpy")
-    split.add_argument("--save", metavar="FILE", type=Path, help="write the outputs of the run here, as .npz")
 
-    index = add_command(commands, "index", _index, "print a layout as a function", "'(4,3):(3,1)' --language wgsl")
-    index.add_argument("layout", metavar="LAYOUT")
-    index.add_argument("-l", "--language", default="wgsl", help="wgsl (the default), c, cuda, python or triton")
-    index.add_argument("--name", default="offset", help="the function's name")
-    index.add_argument("--by-mode", action="store_true", help="take an index for each mode")
-    index.add_argument("--expression", action="store_true", help="print only the formula")
+    concat = add_command(
+        commands,
+        "concat",
+        _concat,
+        "print the WGSL kernel that joins some inputs",
+        "--shape 8,512,768 --shape 8,512,256 --dtype float16 --axis -1",
+        "--input a.npy --input b.npy --axis 1 --save joined.npz",
+    )
+    each: dict[str, Any] = {"action": "append", "dest": "sources", "default": []}
+    concat.add_argument("--shape", nargs="+", metavar="N", help="the row-major shape of the next input", **each)
+    concat.add_argument("--layout", metavar="LAYOUT", help="or its layout in a flat buffer", **each)
+    concat.add_argument("--axis", default="0", help=_AXIS)
+
+    copy = add_command(
+        commands,
+        "copy",
+        _copy,
+        "print the WGSL kernel that copies from one layout to another",
+        "'(512,768):(768,1)' '(512,768):(1,512)' --dtype float16 --run",
+        "'(M,64):(100,1)' M,64 --size M=8 --manifest copy.json",
+    )
+    copy.add_argument("source", metavar="SOURCE", help="a layout, or a row-major shape")
+    copy.add_argument("destination", metavar="DESTINATION", help="another, of the same size")
+    for command in (split, concat, copy):
+        add_kernel_options(command)
 
 
-def _index(arguments: Any) -> str:
-    if arguments.expression:
-        refuse_options(arguments, "name", "with --expression, which prints no function")
-    layout, options = layout_from(arguments.layout), {"by_mode": arguments.by_mode, "expression": arguments.expression}
-    return shapestride.index_code(layout, arguments.language, arguments.name, **options)
+def _axis(arguments: Namespace) -> int | None:
+    return None if arguments.axis.lower() == "none" else one_integer(arguments.axis, "--axis")
 
 
-def _split(arguments: Any) -> str:
-    import json
+def _sources(given: list[list[str] | str], arrays: list[Array], command: str) -> list[BufferLike]:
+    """What `--shape` and `--layout` say, or else the shapes of `--input`."""
+    if not given and not arrays:
+        raise LayoutError(f"give --shape, --layout or --input (see shapestride {command} --help)")
+    unnamed: set[str] = set()
+    sources: list[BufferLike] = [
+        layout_from(each) if isinstance(each, str) else items_from(each, "--shape", unnamed) for each in given
+    ]
+    return sources or [array.shape for array in arrays]
 
-    from shapestride.files import is_stream, write_whole
-    from shapestride.kernels.buffers import described, dimensions_from
 
-    paths = [path for path in (arguments.input, arguments.wgsl, arguments.manifest, arguments.save) if path]
-    if len({os.path.realpath(path) for path in paths}) < len(paths):
-        raise LayoutError("--input, --wgsl, --manifest and --save must name different files")
-    if arguments.save and arguments.save.suffix.lower() not in ("", ".npz") and not is_stream(arguments.save):
-        raise LayoutError(f"--save writes all the outputs as one .npz archive, so it cannot write {arguments.save}")
-    array = None
-    if arguments.input:
-        from .checking import load
+def _split(arguments: Namespace) -> str:
+    from shapestride.kernels.buffers import described
 
-        array = load(arguments.input)
-    if arguments.layout is not None:
-        source = layout_from(arguments.layout)
-    elif arguments.shape or array is not None:
-        source = items_from(arguments.shape, "--shape", names=True) if arguments.shape else array.shape  # type: ignore[assignment,union-attr]
-    else:
-        raise LayoutError("give --shape, --layout or --input (see shapestride split --help)")
-    axis = None if arguments.axis.lower() == "none" else _one(arguments.axis, "--axis")
-    rule = _rule(arguments)
-    dtype = arguments.dtype if arguments.dtype is not None else "float32" if array is None else array.dtype
+    arrays, dtype = inputs_of(arguments)
+    source = _sources([each for each in (arguments.shape, arguments.layout) if each is not None], arrays, "split")[0]
+    axis, rule = _axis(arguments), _rule(arguments)
     kernel = shapestride.split_kernel(source, dtype, axis, target=arguments.target, **rule)
 
-    buffer, whole = described("x", "input", source)
-    sizes = dimensions_from([buffer], [array.shape]) if array is not None else {}
-    sizes |= _sizes(arguments.size)
-    runs = arguments.check or array is not None or arguments.save
-    manifest = kernel.manifest(**sizes) if sizes or runs or arguments.manifest else None
-    layout = whole.layout if buffer.flat or axis is not None else shapestride.Layout(shapestride.size(whole.layout))
-    lines = _outputs(layout.subs({name: size for name, size in sizes.items() if size}), axis, rule)
-    files = {}
-    if arguments.wgsl:
-        files[arguments.wgsl] = kernel.wgsl.encode()
-    else:
-        lines += ["", kernel.wgsl]
-    if arguments.manifest:
-        files[arguments.manifest] = f"{json.dumps(manifest, indent=1)}\n".encode()
-    if runs:
-        from .checking import archive, run_and_check
+    def describe(sizes: Sizes) -> list[str]:
+        buffer, whole = described("x", "input", source)
+        layout = whole.layout if buffer.flat or axis is not None else shapestride.Layout(shapestride.size(whole.layout))
+        return _outputs(layout.subs({name: size for name, size in sizes.items() if size}), axis, rule)
 
-        outputs, verdict = run_and_check(kernel, array, source, axis, rule, sizes)
-        lines.append(verdict)
-        if arguments.save:
-            files[arguments.save] = archive(outputs)
-    write_whole(files)
-    return "\n".join(lines)
+    def expected(given: list[Array], sizes: Sizes) -> list[Array]:
+        from .checking import logical
+
+        whole = logical(given[0], source, sizes, flattened=axis is None)
+        return [
+            whole.take(range(*each), axis or 0) for each in shapestride.split_ranges(whole.shape[axis or 0], **rule)
+        ]
+
+    return emit(arguments, kernel, arrays, describe, expected)
+
+
+def _concat(arguments: Namespace) -> str:
+    arrays, dtype = inputs_of(arguments)
+    sources, axis = _sources(arguments.sources, arrays, "concat"), _axis(arguments)
+    kernel = shapestride.concat_kernel(sources, dtype, axis, target=arguments.target)
+
+    def expected(given: list[Array], sizes: Sizes) -> list[Array]:
+        import numpy as np
+
+        from .checking import logical
+
+        return [np.concatenate([logical(*pair, sizes, axis is None) for pair in zip(given, sources)], axis or 0)]
+
+    return emit(arguments, kernel, arrays, lambda sizes: _buffers(kernel, sizes), expected)
+
+
+def _copy(arguments: Namespace) -> str:
+    arrays, dtype = inputs_of(arguments)
+    words = map(text_from, (arguments.source, arguments.destination))
+    source, destination = (layout_from(w) if ":" in w or "<" in w else items_from([w], "a shape", set()) for w in words)
+    kernel = shapestride.copy_kernel(source, destination, dtype, target=arguments.target)
+
+    def expected(given: list[Array], sizes: Sizes) -> list[Array]:
+        import numpy as np
+
+        from .checking import logical, places
+
+        elements = logical(given[0], source, sizes)
+        result = np.zeros(kernel.manifest(**sizes)["buffers"][-1]["shape"], elements.dtype)
+        result.reshape(-1)[places(destination, sizes).ravel("F")] = elements.ravel("F")
+        return [result]
+
+    return emit(arguments, kernel, arrays, lambda sizes: _buffers(kernel, sizes), expected)
+
+
+def _buffers(kernel: Kernel, sizes: Sizes) -> list[str]:
+    recipe = kernel._recipe
+    buffers = recipe.at(recipe.sizes.values(sizes))[0] if sizes else recipe.buffers
+    return [f"{buffer.name}: shape ({','.join(map(recipe.sizes.text, buffer.shape))})" for buffer in buffers]
 
 
 def _outputs(layout: Any, axis: int | None, rule: dict[str, Any]) -> list[str]:
@@ -133,22 +170,6 @@ def _outputs(layout: Any, axis: int | None, rule: dict[str, Any]) -> list[str]:
     ]
 
 
-def _sizes(items: list[str]) -> dict[str, int]:
-    sizes = {}
-    for name, _, value in (item.partition("=") for item in items):
-        if name.strip() in sizes:
-            raise LayoutError(f"--size gives {name.strip()} twice")
-        sizes[name.strip()] = _one(value, "--size")
-    return sizes
-
-
-def _one(word: str, what: str) -> int:
-    items = items_from([word], what)
-    if len(items) != 1:
-        raise LayoutError(f"{what} takes one whole number, not {word!r}")
-    return int(items[0])
-
-
 def _rule(arguments: Any) -> dict[str, Any]:
     given = [(name, words) for name in _RULES for words in getattr(arguments, name) or ()]
     flags = [f"--{name.replace('_', '-')}" for name, _ in given]
@@ -156,4 +177,6 @@ def _rule(arguments: Any) -> dict[str, Any]:
         every = ", ".join(f"--{name.replace('_', '-')}" for name in _RULES)
         raise LayoutError(f"give exactly one rule of {every}; got {len(given)}: {', '.join(flags) or 'none'}")
     [(name, words)] = given
-    return {name: items_from(words, flags[0]) if name in ("sizes", "indices") else _one(" ".join(words), flags[0])}
+    return {
+        name: items_from(words, flags[0]) if name in ("sizes", "indices") else one_integer(" ".join(words), flags[0])
+    }
