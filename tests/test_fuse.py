@@ -185,6 +185,14 @@ def test_like_pieces_share_a_dispatch():
     assert len(check_function(focus, [(3, 64, 64)], "float32").manifest()["dispatches"]) == 1
 
 
+@pytest.mark.parametrize(
+    "function", [lambda x, k: np.roll(x, k, 1), lambda x, k: np.stack([x[:, ::2], x[:, 1::2]]), lambda x, k: x[:, -k]]
+)
+def test_common_dynamic_functions_need_no_lookup(function):
+    manifest = check_function(function, [("b", "n", 8)], b=2, n=10, k=3).manifest(b=2, n=10, k=3)
+    assert not any(LOOKUP in manifest["shaders"][each["shader"]] for each in manifest["dispatches"])
+
+
 @TARGETS
 def test_split_concat_and_copy_are_the_same_thing(target):
     shape, options = (50, 85), {"dtype": "float32", "target": target}

@@ -180,8 +180,7 @@ def roll(a: Strided, shift: object, axis: object = None) -> Strided:
     for number in sorted(set(axes)):
         length = a.shape[number]
         moved = sizes.remainder(sum(each for each, along in zip(shifts, axes) if along == number), length)
-        rolled = joined([a.ranged(number, length - moved, moved), a.ranged(number, 0, length - moved)], number)
-        a = rolled.reshaped(a.shape)
+        a = joined([a.ranged(number, length - moved, moved), a.ranged(number, 0, length - moved)], number, length)
     return a.copied()
 
 

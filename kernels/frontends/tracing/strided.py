@@ -169,17 +169,20 @@ def agreed(*extents: Scalar) -> Scalar:
     return min(extents, key=lambda extent: (not isinstance(extent, int), "derived." in str(extent)))
 
 
-def joined(parts: Sequence[Strided], axis: int) -> Strided:
-    """`parts` one after another along an axis. Their other extents must be equal."""
+def joined(parts: Sequence[Strided], axis: int, total: Scalar | None = None) -> Strided:
+    """`parts` one after another along an axis. Their other extents must be equal. `total` is their lengths' sum."""
     trace, sizes = parts[0].trace, parts[0].trace.sizes
     shape = [agreed(*column) for column in zip(*(part.shape for part in parts))]
-    parts = [part for part in parts if part.shape[axis] != 0] or parts[:1]
+    parts = [
+        part.with_modes((own if n == axis else shape[n], stride) for n, (own, stride) in enumerate(part.modes))
+        for part in [part for part in parts if part.shape[axis] != 0] or parts[:1]
+    ]
     if len(parts) == 1:
         return parts[0].copied()
     trace.count(len(parts))
     inner, lengths = prod(shape[axis + 1 :]), [part.shape[axis] for part in parts]
     starts = list(accumulate(lengths, lambda start, length: sizes.extent(start + length), initial=0))
-    shape[axis] = starts[-1]
+    shape[axis] = starts[-1] = starts[-1] if total is None else total
     widths, places = (tuple(each * inner for each in numbers) for numbers in (lengths, starts))
     return trace.whole(Joined(prod(shape), tuple(part.arrangement for part in parts), widths, places), shape)
 
