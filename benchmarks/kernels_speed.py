@@ -72,11 +72,11 @@ def resident(kernel, inputs, expected, **sizes):
     return work
 
 
-def peer_runs(name, x, axis, sizes, expected):
+def peer_runs(name, model, inputs, expected):
     runs = {}
     for peer, prepare in (("ONNX Runtime", peers.onnx_runtime), ("tinygrad", peers.tiny)):
         try:
-            run, results = prepare(x, axis, sizes, expected)
+            run, results = prepare(model, inputs)
             run()
             if not same(results(), expected):
                 raise ValueError("wrong result")
@@ -119,7 +119,7 @@ def split_times(name, dtype, shape, axis, sizes, with_peers):
         if name in ("QKV f16", "RGB", "Odd"):
             kernel = ss.split_kernel((*shape[:axis], "n"), dtype, axis, sizes=sizes)
             runs["dynamic axis"] = resident(kernel, [x], ys, n=shape[axis])
-        runs |= peer_runs(name, x, axis, sizes, ys)
+        runs |= peer_runs(name, peers.split_model(x, axis, sizes, ys), [x], ys)
     return timed(runs, x.nbytes)
 
 

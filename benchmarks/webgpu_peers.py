@@ -1,6 +1,8 @@
 """The plain copy shaders, ONNX Runtime and tinygrad, each as (a run on resident data, a reader of its results)."""
 
 import os
+import tempfile
+from copy import deepcopy
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,10 +16,12 @@ os.environ.update(
     DEV="WEBGPU", WEBGPU_PATH=str(DAWN), ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER="1", ORT_DISABLE_TELEMETRY="1"
 )
 
+import onnx  # noqa: E402
 import onnxruntime  # noqa: E402
 import onnxruntime_ep_webgpu  # noqa: E402
 import tinygrad  # noqa: E402
 from onnx import TensorProto, helper, numpy_helper  # noqa: E402
+from tinygrad.nn.onnx import OnnxRunner  # noqa: E402
 
 onnxruntime.set_default_logger_severity(4)
 onnxruntime.register_execution_provider_library("webgpu", onnxruntime_ep_webgpu.get_library_path())
@@ -79,19 +83,24 @@ def shader_run(device, source, buffers, groups):
     return Work(record)
 
 
-def onnx_runtime(x, axis, sizes, expected):
+def split_model(x, axis, sizes, expected):
     kind = helper.np_dtype_to_tensor_dtype(x.dtype)
-    names = [f"y{number}" for number in range(len(sizes))]
+    outputs = [helper.make_tensor_value_info(f"y{number}", kind, y.shape) for number, y in enumerate(expected)]
+    node = helper.make_node("Split", ["x", "sizes"], [each.name for each in outputs], axis=axis)
+    inputs, constants = (
+        [helper.make_tensor_value_info("x", kind, x.shape)],
+        [numpy_helper.from_array(np.array(sizes), "sizes")],
+    )
+    graph = helper.make_graph([node], "split", inputs, outputs, constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+
+
+def onnx_runtime(original, inputs):
+    model = deepcopy(original)
     # A one-element result that goes to the host makes each run wait for the queue.
-    nodes = [helper.make_node("Split", ["x", "sizes"], names, axis=axis), helper.make_node("Neg", ["tick"], ["tock"])]
-    inputs = [
-        helper.make_tensor_value_info("x", kind, x.shape),
-        helper.make_tensor_value_info("tick", TensorProto.FLOAT, [1]),
-    ]
-    outputs = [helper.make_tensor_value_info(name, kind, y.shape) for name, y in zip(names, expected)]
-    outputs.append(helper.make_tensor_value_info("tock", TensorProto.FLOAT, [1]))
-    graph = helper.make_graph(nodes, "split", inputs, outputs, [numpy_helper.from_array(np.array(sizes), "sizes")])
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
+    model.graph.node.append(helper.make_node("Neg", ["tick"], ["tock"]))
+    model.graph.input.append(helper.make_tensor_value_info("tick", TensorProto.FLOAT, [1]))
+    model.graph.output.append(helper.make_tensor_value_info("tock", TensorProto.FLOAT, [1]))
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
@@ -99,26 +108,30 @@ def onnx_runtime(x, axis, sizes, expected):
     options.add_provider_for_devices(devices[:1], {})
     session = onnxruntime.InferenceSession(model.SerializeToString(), options, enable_fallback=False)
     binding = session.io_binding()
-    binding.bind_cpu_input("x", x)  # It is uploaded once, here.
-    binding.bind_cpu_input("tick", np.ones(1, np.float32))
-    for name in names:
-        binding.bind_output(name, "webgpu")
+    for each, x in zip(model.graph.input, [*inputs, np.ones(1, np.float32)]):
+        binding.bind_cpu_input(each.name, x)  # It is uploaded once, here.
+    for each in original.graph.output:
+        binding.bind_output(each.name, "webgpu")
     binding.bind_output("tock", "cpu")
     return lambda: session.run_with_iobinding(binding), lambda: binding.copy_outputs_to_cpu()[:-1]
 
 
-def tiny(x, axis, sizes, expected):
-    resident = tinygrad.Tensor(x.copy()).realize()
+def tiny(model, inputs):
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        onnx.save(model, file.name)
+        runner = OnnxRunner(file.name)
+        resident = {each.name: tinygrad.Tensor(x.copy()).realize() for each, x in zip(model.graph.input, inputs)}
+        runner(resident)  # It reads its constants from the file on first use.
     tick = tinygrad.Tensor([1.0]).realize()
 
     @tinygrad.TinyJit
-    def split(tensor):
-        outputs = [part.contiguous() for part in tensor.split(sizes, axis)]
+    def graph(**tensors):
+        outputs = [each.contiguous() for each in runner(tensors).values()]
         tinygrad.Tensor.realize(*outputs)
         return outputs
 
     def run():
-        outputs = split(resident)
+        outputs = graph(**resident)
         tick.numpy()
         return outputs
 
