@@ -14,6 +14,7 @@ from shapestride.layout.extent import offset_range, placement
 from shapestride.layout.modes import row_major
 from shapestride.layout.nested import as_extent, as_nested, as_scalar, leaves, top_modes
 from shapestride.layout.symbols import ceil_div, evaluate, symbol
+from shapestride.tensor.arithmetic import INTEGERS, Arithmetic
 from shapestride.tensor.partitions import Piece
 
 from .plan.views import Side
@@ -48,13 +49,11 @@ class Buffer(NamedTuple):
 
         layout = self.layout and self.layout.map_scalars(value_of)
         offset = None if self.offset is None else value_of(self.offset)
-        if layout and offset is not None:
-            _check_start(layout, offset, self.role)
         return self._replace(shape=tuple(map(value_of, self.shape)), layout=layout, offset=offset)
 
-    def bytes(self, width: int) -> int:
+    def bytes(self, width: int) -> Scalar:
         """The size to allocate: the data, rounded up to whole vectors."""
-        return int(ceil_div(prod(self.shape) * width, 16)) * 16
+        return ceil_div(prod(self.shape) * width, 16) * 16
 
 
 def as_dimensions(shape: object) -> tuple[Scalar, ...]:
@@ -92,13 +91,13 @@ def described(name: str, role: str, shape_or_layout: BufferLike) -> tuple[Buffer
         return Buffer(name, role, (length,), layout), Side(name, layout, origin)
     offset = _offset_of(given, role)
     if isinstance(offset - origin, int):  # Otherwise it is checked for each value of the symbols.
-        _check_start(layout, offset, role)
+        check_start(INTEGERS, layout, offset, role)
     return Buffer(name, role, (length and length + offset - origin,), layout, offset), Side(name, layout, offset)
 
 
-def _check_start(layout: AnyLayout, offset: Scalar, role: str) -> None:
-    if offset < placement(layout)[0]:
-        raise LayoutError(f"the {role} {layout} at {offset} reaches before the start of its buffer")
+def check_start(math: Arithmetic, layout: AnyLayout, offset: Scalar, role: str) -> None:
+    message = f"the {role} {layout} at {{}} reaches before the start of its buffer"
+    math.require_at_most(placement(layout)[0], offset, message, offset)
 
 
 def _offset_of(given: Piece | Arranged, role: str) -> Scalar:

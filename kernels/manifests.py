@@ -1,26 +1,27 @@
-"""From a recipe and a schedule to shaders, and to the manifest that any WebGPU host can run."""
+"""From a recipe and a schedule to shaders and a launch, and from that to the manifest that any WebGPU host can run."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from math import prod
 
 from shapestride.layout.core import size_of
-from shapestride.layout.errors import LayoutError
 from shapestride.layout.symbols import names_in
 
 from .buffers import Buffer
 from .dtypes import WIDTHS
-from .index.functors import evaluator
-from .index.nodes import Const, Expr, all_of
+from .index.nodes import Expr, all_of
 from .limits import Limits
 from .manifest import FORMAT, Binding, DispatchEntry, Manifest
+from .plan.builder import U32_MAX
+from .plan.launch import Allocate, Check, Dispatch, Name, Step, ValueOf, When, escaped, walk
 from .plan.lookups import LookupPlan
-from .plan.programs import Dispatch
+from .plan.numbers import number_of
 from .plan.schedules import Schedule
 from .plan.variants import Variant, variants_of
 from .plan.views import VECTOR, Fill, aligned
-from .recipes import Recipe, Use
+from .recipes import Recipe
 from .wgsl.printer import entry_point, to_wgsl
 
 
@@ -29,7 +30,9 @@ class Compiled:
 
     def __init__(self, recipe: Recipe, dtype: str, schedule: Schedule, limits: Limits) -> None:
         self._recipe, self._dtype, self._width, self._limits = recipe, dtype, WIDTHS[dtype], limits
-        sizes = self._sizes([buffer for buffer in recipe.buffers if not any(map(names_in, buffer.shape))])
+        static = [buffer for buffer in recipe.buffers if not any(map(names_in, buffer.shape))]
+        sizes = {buffer.name: buffer.bytes(self._width) for buffer in static}
+        list(walk([self._fits(name, size) for name, size in sizes.items() if size > limits.max_buffer_size], {}))
         self._parts: list[tuple[Expr, list[Variant]]] = []
         for moves, lookups, condition in recipe.parts:
             copies = [aligned(move, self._width) for move in moves if size_of(move.source.layout)]
@@ -41,52 +44,69 @@ class Compiled:
         self.programs = [program for _, variants in self._parts for _, plan in variants for program in plan.programs]
         self.shaders = [to_wgsl(program.shader, number) for number, program in enumerate(self.programs)]
 
-    def manifest(self, values: Mapping[str, int]) -> Manifest:
-        """The manifest for these values of the dynamic dimensions."""
-        buffers, uses = self._recipe.at(values)
-        sizes = self._sizes(buffers)
-        return {
-            "format": FORMAT,
-            "buffers": [
-                {"name": b.name, "role": b.role, "dtype": self._dtype, "shape": list(b.shape), "bytes": sizes[b.name]}
-                for b in buffers
-            ],
-            "shaders": list(self.shaders),
-            "dispatches": [entry for use in uses for entry in self._entries(use, sizes)],
-        }
+    @cached_property
+    def launch(self) -> list[Step]:
+        """The steps that follow those of the recipe's sizes."""
+        recipe, repeat = self._recipe, self._recipe.repeat
+        buffers = {buffer.name: self._allocation(buffer, Name(buffer.name)) for buffer in recipe.buffers}
+        steps = [step for entry in buffers.values() for step in self._allocated(entry)] + recipe.checks
+        if repeat:
+            own = buffers[repeat.output.name] = self._allocation(repeat.output, repeat.name)
+            return [*steps, repeat.around([*self._allocated(own), *self._dispatches(buffers)])]
+        return steps + self._dispatches(buffers)
 
-    def _entries(self, use: Use, sizes: Mapping[str, int]) -> list[DispatchEntry]:
-        holds, first, entries = evaluator(use.values), 0, []
-        for wanted, variants in self._parts:
-            for condition, plan in variants:
-                if holds(wanted) and holds(condition):
-                    entries += [_entry(dispatch, first, use.names, sizes) for dispatch in plan.dispatches(use.values)]
-                    wanted = Const(0)
-                first += len(plan.programs)
-        return entries
+    def _allocation(self, buffer: Buffer, name: Name) -> Allocate:
+        return Allocate(name, buffer.role, tuple(map(number_of, buffer.shape)), number_of(buffer.bytes(self._width)))
 
-    def _sizes(self, buffers: list[Buffer]) -> dict[str, int]:
-        sizes = {buffer.name: buffer.bytes(self._width) for buffer in buffers}
-        for name, size in sizes.items():
-            if size > self._limits.max_buffer_size:
-                raise LayoutError(
-                    f"the buffer {name} needs {size:,} bytes, past the limit maxBufferSize of "
-                    f"{self._limits.max_buffer_size:,}; pass a larger device's own as limits="
+    def _allocated(self, entry: Allocate) -> list[Step]:
+        return [entry] if isinstance(entry.bytes, int) else [self._fits(entry.name.text, entry.bytes), entry]
+
+    def _fits(self, name: str, size: int | Expr) -> Check:
+        limit = self._limits.max_buffer_size
+        cause = f"past the limit maxBufferSize of {limit:,}; pass a larger device's own as limits="
+        return Check(size <= limit, f"the buffer {escaped(name)} needs {{:,}} bytes, {cause}", (size,))
+
+    def _dispatches(self, buffers: Mapping[str, Allocate]) -> list[Step]:
+        """For each part, the first of its variants whose condition holds."""
+        steps: list[Step] = []
+        first = len(self.programs)
+        for wanted, variants in reversed(self._parts):
+            choice: Sequence[Step] = ()
+            for condition, plan in reversed(variants):
+                first -= len(plan.programs)
+                own = plan.launch(first, buffers)
+                choice = own if condition.least else [When(condition, own, choice)]
+            steps[:0] = choice if wanted.least else [When(wanted, choice)]
+        return steps
+
+    def manifest(self, values: dict[str, int]) -> Manifest:
+        """The manifest for these values of the symbols."""
+        manifest: Manifest = {"format": FORMAT, "buffers": [], "shaders": list(self.shaders), "dispatches": []}
+        for step, value_of in walk(self.launch, values):
+            if isinstance(step, Dispatch):
+                manifest["dispatches"].append(_entry(step, value_of))
+            else:
+                name, shape, size = _name(step.name, value_of), list(map(value_of, step.shape)), value_of(step.bytes)
+                manifest["buffers"].append(
+                    {"name": name, "role": step.role, "dtype": self._dtype, "shape": shape, "bytes": size}
                 )
-        return sizes
+        return manifest
 
 
-def _entry(dispatch: Dispatch, first_shader: int, names: Mapping[str, str], sizes: Mapping[str, int]) -> DispatchEntry:
-    bindings: list[Binding] = []
-    for number, (planned, (offset, size)) in enumerate(dispatch.bindings):
-        name = names.get(planned, planned)
-        bindings.append({"binding": number, "buffer": name, "offset": offset, "size": min(size, sizes[name] - offset)})
+def _name(name: Name, value_of: ValueOf) -> str:
+    return name.text if name.number is None else f"{name.text}{value_of(name.number)}"
+
+
+def _entry(dispatch: Dispatch, value_of: ValueOf) -> DispatchEntry:
+    bindings: list[Binding] = [
+        {"binding": number, "buffer": _name(name, value_of), "offset": value_of(offset), "size": value_of(size)}
+        for number, (name, (offset, size)) in enumerate(dispatch.bindings)
+    ]
     if dispatch.uniform:
-        bindings.append({"binding": len(bindings), "uniform": dispatch.uniform})
-    shader = first_shader + dispatch.shader
+        bindings.append({"binding": len(bindings), "uniform": [value_of(word) & U32_MAX for word in dispatch.uniform]})
     return {
-        "shader": shader,
-        "entry_point": entry_point(shader),
-        "workgroups": [dispatch.groups, 1, 1],
+        "shader": dispatch.shader,
+        "entry_point": entry_point(dispatch.shader),
+        "workgroups": [value_of(dispatch.groups), 1, 1],
         "bindings": bindings,
     }

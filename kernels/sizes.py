@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from shapestride.layout.aliases import Scalar
 from shapestride.layout.errors import LayoutError
@@ -17,29 +16,22 @@ from shapestride.layout.symbols import (
     Sym,
     alphabetical,
     content,
-    evaluate,
     long_division,
     names_in,
     proved_from_zero,
     symbol,
 )
-from shapestride.tensor.arithmetic import Arithmetic, refusal
+from shapestride.tensor.arithmetic import Arithmetic
 
 from .index.functors import evaluator, nodes_of
 from .index.nodes import Expr, Var, all_of, as_expr, maximum, minimum
+from .plan.launch import Check, Let, Step, walk
+from .plan.numbers import expression_of
 
 MAX_SIZE = 2**53 - 1  # JavaScript counts exactly up to here.
 _MOST_TERMS = 8  # A longer sum gets a name, so that the starts of a long concat do not each repeat it.
 _INTERNAL = re.compile(r"(?:given|derived)\.n[0-9]+")
 _SAMPLES = ((48, 0), (48, 48), (240, -24), (101, 2), (4, 0), (7, -1))  # The first size, and the step to each next.
-
-
-class Check(NamedTuple):
-    """Sizes are refused unless `holds`. The message has `{}` for each of the values."""
-
-    holds: Expr
-    message: str
-    values: tuple[Expr, ...]
 
 
 class Sizes(Arithmetic):
@@ -69,11 +61,8 @@ class Sizes(Arithmetic):
 
     def define(self, name: str, value: Scalar | Expr) -> Sym:
         """A symbol for `value`, which is not negative."""
-        self.derived[name] = value if isinstance(value, Expr) else self.expression(value)
+        self.derived[name] = value if isinstance(value, Expr) else expression_of(value)
         return symbol(name)
-
-    def expression(self, value: Scalar) -> Expr:
-        return as_expr(evaluate(value, lambda name: Var(str(name))))
 
     def extent(self, value: Scalar) -> Scalar:
         """`max(value, 0)`, as a short sum with nothing taken away. The planner can tell the sign of those."""
@@ -81,7 +70,7 @@ class Sizes(Arithmetic):
             scale, terms = content(value), value.terms
             plain = proved_from_zero(value) and not any(factor.operation for term in terms for factor in term)
             if not plain or len(terms) > _MOST_TERMS:
-                return scale * self._named(maximum(self.expression(value // scale), 0))
+                return scale * self._named(maximum(expression_of(value // scale), 0))
             return value
         return max(value, 0) if isinstance(value, int) else 0
 
@@ -96,7 +85,7 @@ class Sizes(Arithmetic):
                 return low
         if proved_from_zero(a) and proved_from_zero(b):
             scale = content(a * symbol("_") + b)
-            return scale * self._named(minimum(self.expression(a // scale), self.expression(b // scale)))
+            return scale * self._named(minimum(expression_of(a // scale), expression_of(b // scale)))
         return a - self.extent(a - b)
 
     def maximum(self, a: Scalar, b: Scalar) -> Scalar:
@@ -105,16 +94,16 @@ class Sizes(Arithmetic):
     def less(self, a: Scalar, b: Scalar) -> Scalar:
         if proved_from_zero(a - b) or proved_from_zero(b - a - 1):
             return int(not proved_from_zero(a - b))
-        return self._named(self.expression(a) < self.expression(b))
+        return self._named(expression_of(a) < expression_of(b))
 
     def divide(self, a: Scalar, b: Scalar) -> Scalar:
         quotient, rest = long_division(a, b) if b else (0, 0)
         if not rest or (isinstance(b, int) and isinstance(rest, int)):
             return quotient
-        divisor = maximum(self.expression(b), 1) if isinstance(b, Sym) else b
+        divisor = maximum(expression_of(b), 1) if isinstance(b, Sym) else b
         if proved_from_zero(a):
-            return self._named(self.expression(a) // divisor)
-        rounded = self.expression(a) // divisor
+            return self._named(expression_of(a) // divisor)
+        rounded = expression_of(a) // divisor
         return self._named(maximum(rounded, 0)) - self._named(maximum(-rounded, 0))
 
     def remainder(self, a: Scalar, b: Scalar) -> Scalar:
@@ -123,20 +112,20 @@ class Sizes(Arithmetic):
         if not rest or (isinstance(b, int) and isinstance(rest, int)):
             return rest
         scale = content(rest * symbol("_") + b)
-        return scale * self._named(self.expression(rest // scale) % maximum(self.expression(b // scale), 1))
+        return scale * self._named(expression_of(rest // scale) % maximum(expression_of(b // scale), 1))
 
     def at_most(self, a: Scalar, b: Scalar) -> Expr:
         """The condition that `a <= b`."""
         if proved_from_zero(b - a) or proved_from_zero(a - b - 1):
             return as_expr(int(proved_from_zero(b - a)))
-        return self.expression(a) <= self.expression(b)
+        return expression_of(a) <= expression_of(b)
 
     def require(self, holds: Expr, message: str, *values: Scalar) -> None:
         """Refuse at once if `holds` is known to be false, and else whenever it is."""
         if not holds.greatest:
             raise LayoutError(message.format(*map(self.text, values)))
         if not holds.least and all(holds != check.holds for check in self.checks):
-            self.checks.append(Check(holds, message, tuple(map(self.expression, values))))
+            self.checks.append(Check(holds, message, tuple(map(expression_of, values))))
 
     def require_at_most(self, a: Scalar, b: Scalar, message: str, *values: Scalar) -> None:
         self.require(self.at_most(a, b), message, *values)
@@ -172,6 +161,11 @@ class Sizes(Arithmetic):
             needed |= _names([self.derived[name]]) if name in needed else set()
         self.derived = {name: value for name, value in self.derived.items() if name in needed}
 
+    @property
+    def launch(self) -> list[Step]:
+        """The steps that work out the derived symbols, and make the checks."""
+        return [*(Let(*each) for each in self.derived.items()), *self.checks]
+
     def values(self, sizes: Mapping[str, object]) -> dict[str, int]:
         """The value of every symbol, or a refusal."""
         if set(sizes) != set(self.given):
@@ -180,13 +174,7 @@ class Sizes(Arithmetic):
         values = {self.given[name].name: as_integer(n, name, int(self.given[name].least)) for name, n in sizes.items()}
         if max(values.values(), default=0) > MAX_SIZE:
             raise LayoutError(f"a size is past the limit of {MAX_SIZE:,}")
-        value_of = evaluator(values)
-        for name, value in self.derived.items():
-            values[name] = value_of(value)
-            value_of.bind(name, values[name])
-        for check in self.checks:
-            if not value_of(check.holds):
-                raise refusal(check.message, *map(value_of, check.values))
+        list(walk(self.launch, values))
         return values
 
     def _named(self, value: Expr) -> Sym:
@@ -201,5 +189,5 @@ def _is_given(value: Scalar) -> bool:
     return len(names) == 1 and "derived." not in str(value) and proved_from_zero(symbol(*names) - value)
 
 
-def _names(roots: Iterable[Expr]) -> set[str]:
-    return {node.name for node in nodes_of(*roots) if isinstance(node, Var)}
+def _names(roots: Iterable[int | Expr]) -> set[str]:
+    return {node.name for node in nodes_of(*map(as_expr, roots)) if isinstance(node, Var)}

@@ -47,4 +47,6 @@ INTEGERS = Arithmetic()
 
 def refusal(message: str, *values: Scalar) -> LayoutError:
     """The error for a requirement that is not met."""
-    return LayoutError(message.format(*map(brief, values)))
+    if all(abs(value) < 2**200 for value in values):
+        return LayoutError(message.format(*values))
+    return LayoutError(message.replace("{:,}", "{}").format(*map(brief, values)))

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
+from itertools import accumulate
 
+from shapestride.algebra.pairs import mode_order
 from shapestride.algebra.predicates import is_injective
-from shapestride.layout.composed import AnyLayout
-from shapestride.layout.core import size_of
-from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.composed import AnyLayout, symbols_of
+from shapestride.layout.core import leaf_modes, size_of
+from shapestride.layout.errors import LayoutError, UnprovedError, reports_call
 from shapestride.tensor.pairing import check_same_shape
 
 from ..buffers import BufferLike, described
 from ..dtypes import DTypeLike
+from ..index.nodes import all_of, as_expr
 from ..kernel import Kernel
 from ..limits import LimitsLike
-from ..plan.views import Move
-from ..recipes import Instance, Part, Recipe
+from ..plan.launch import Injective, Step, When
+from ..plan.numbers import expression_of
+from ..plan.views import Move, span
+from ..recipes import Part, Recipe
 from .sides import sizes_of
 
 
@@ -53,20 +56,24 @@ def copy_kernel(
     if counts[0] and not source.flat and not result.flat:
         check_same_shape(source.shape, result.shape)
     title, buffers = f"copy {read.layout} to {written.layout}", [source, result]
-    recipe = Recipe(title, buffers, [Part([Move(read, written)])], sizes_of(buffers), keeps_output=True)
-    if recipe.sizes.given:
-        recipe = replace(recipe, instantiate=partial(_checked_copy, recipe))
-    else:
-        _check_destination(written.layout)
+    parts, checks = [Part([Move(read, written)])], _never_aliases(written.layout)
+    recipe = Recipe(title, buffers, parts, sizes_of(buffers), checks=checks, keeps_output=True)
     return Kernel(recipe, dtype, target, limits)
 
 
-def _checked_copy(recipe: Recipe, values: Mapping[str, int]) -> Instance:
-    if layout := recipe.buffers[-1].at(values).layout:
-        _check_destination(layout)
-    return recipe.at(values)
-
-
-def _check_destination(layout: AnyLayout) -> None:
-    if not is_injective(layout):
-        raise LayoutError(f"the destination {layout} gives several coordinates one element, so the writes would race")
+def _never_aliases(layout: AnyLayout) -> list[Step]:
+    """Refuse a destination that gives an offset twice, or else the steps that will when the sizes arrive."""
+    cause = f"the destination {layout} gives several coordinates one element, so the writes would race"
+    if not symbols_of(layout):
+        if not is_injective(layout):
+            raise LayoutError(cause)
+        return []
+    extents, strides = (tuple(map(expression_of, each)) for each in zip(*leaf_modes(layout.core)))
+    order = mode_order(layout.core)
+    reaches = accumulate(((extents[mode] - 1) * abs(strides[mode]) for mode in order), initial=as_expr(0))
+    nested = all_of(*((extents[mode] < 2) + (reach < abs(strides[mode])) > 0 for mode, reach in zip(order, reaches)))
+    with suppress(UnprovedError):
+        modes = [leaf_modes(layout.core)[mode] for mode in order]
+        if all(extent == 1 or abs(stride) > span(modes[:n]) for n, (extent, stride) in enumerate(modes)):
+            return []
+    return [When(all_of(nested < 1, expression_of(size_of(layout)) > 0), [Injective(extents, strides, cause)])]

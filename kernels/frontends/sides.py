@@ -11,7 +11,7 @@ from shapestride.layout.symbols import names_in
 from shapestride.tensor.partitions import range_key
 from shapestride.tensor.slicing import take
 
-from ..buffers import Buffer
+from ..buffers import Buffer, check_start
 from ..plan.views import Side
 from ..sizes import Sizes
 
@@ -37,4 +37,6 @@ def sizes_of(buffers: list[Buffer]) -> Sizes:
             sizes.dimension(name)
         for name in symbols_of(buffer.layout) if buffer.layout else ():
             sizes.dimension(name, 1)
+        if buffer.layout and buffer.offset is not None:
+            check_start(sizes, buffer.layout, buffer.offset, buffer.role)
     return sizes

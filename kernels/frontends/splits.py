@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import SupportsIndex
 
 from shapestride.layout.aliases import Items, Scalar
 from shapestride.layout.errors import brief
 from shapestride.layout.modes import mode_sizes, row_major
-from shapestride.layout.symbols import Sym, evaluate, symbol
+from shapestride.layout.symbols import Sym, symbol
 from shapestride.tensor.partitions import axis_and_length
-from shapestride.tensor.rules import Rule, one_rule, takes_a_rule
+from shapestride.tensor.rules import LIST_RULES, Cuts, one_rule, takes_a_rule
 
 from ..buffers import Buffer, BufferLike, described
 from ..dtypes import DTypeLike
+from ..index.nodes import Var
 from ..kernel import Kernel
 from ..limits import LimitsLike
 from ..plan.bundles import MOST_COPIES
+from ..plan.launch import Each, Let, Name, Rows, Step
+from ..plan.numbers import number_of
 from ..plan.views import Move, Side
-from ..recipes import Instance, Part, Recipe, Use
+from ..recipes import Part, Recipe, Repeat
+from ..sizes import Sizes
 from .sides import LENGTH, START, flattened, piece_of, sizes_of
+
+_NUMBER = "range.number"
 
 
 @takes_a_rule
@@ -72,11 +78,11 @@ def split_kernel(
         return Buffer(name, "output", shape), Move(piece, Side(name, row_major(shape)))
 
     dynamic = sizes_of([source])
-    count, piece = rule.cuts(length, dynamic)
+    count, piece = cuts = rule.cuts(length, dynamic)
     if isinstance(length, Sym) and not (isinstance(count, int) and count <= MOST_COPIES):
         template, move = output("y", symbol(START), symbol(LENGTH))
-        instantiate = partial(_outputs_at, source, template, length, rule)
-        return Kernel(Recipe(title, [source], [Part([move])], dynamic, instantiate), dtype, target, limits)
+        repeat = Repeat(template, Name("y", Var(_NUMBER)), _loop(cuts, rule.name in LIST_RULES, dynamic))
+        return Kernel(Recipe(title, [source], [Part([move])], dynamic, repeat), dtype, target, limits)
     ranges = list(map(piece, range(count)))
     if isinstance(length, Sym):  # With a symbol for each, one set of shaders serves all ways to cut a row.
         ranges = [
@@ -87,10 +93,14 @@ def split_kernel(
     return Kernel(Recipe(title, [source, *buffers], [Part(moves)], dynamic), dtype, target, limits)
 
 
-def _outputs_at(source: Buffer, template: Buffer, length: Sym, rule: Rule, values: Mapping[str, int]) -> Instance:
-    """Along a dynamic axis every output is a use of one move, so that even their number may change."""
-    buffers, uses = [source.at(values)], []
-    for number, (start, stop) in enumerate(rule.ranges(evaluate(length, values.__getitem__))):
-        uses.append(Use({**values, START: start, LENGTH: stop - start}, {"y": f"y{number}"}))
-        buffers.append(template._replace(name=f"y{number}").at(uses[-1].values))
-    return buffers, uses
+def _loop(cuts: Cuts, listed: bool, sizes: Sizes) -> Callable[[list[Step]], Step]:
+    """Many outputs along a dynamic axis are all one move, done in a loop, so that even their number may change."""
+    if listed:
+        rows = [(number, *map(number_of, cuts.piece(number))) for number in range(cuts.outputs)]
+        return partial(Rows, (_NUMBER, START, LENGTH), rows)
+    outside = dict(sizes.derived)
+    for name, value in zip((START, LENGTH), cuts.piece(symbol(_NUMBER))):
+        sizes.define(name, value)
+    inside = [Let(name, value) for name, value in sizes.derived.items() if name not in outside]
+    sizes.derived = outside
+    return lambda body: Each(_NUMBER, number_of(cuts.outputs), 1, [*inside, *body])

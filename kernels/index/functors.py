@@ -142,14 +142,10 @@ def evaluator(values: Mapping[Name, SupportsIndex]) -> Evaluation:
 
 
 class Evaluation(Functor[Any]):
-    """What `evaluator` returns."""
+    """Evaluates with the values that some names have. More names may get values later, but none may change."""
 
-    def __init__(self, values: dict[str, Any]) -> None:
+    def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = values
-
-    def bind(self, name: str, value: int) -> None:
-        """Give a value to a variable that had none."""
-        self._values[name] = value
 
     def visit_const(self, node: Const) -> object:
         return node.value

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from itertools import product
+from collections.abc import Mapping
 
 from shapestride.layout.aliases import Scalar
-from shapestride.layout.errors import LayoutError
-from shapestride.layout.limits import check_limit
-from shapestride.layout.symbols import content, evaluate, names_in, symbol
+from shapestride.layout.symbols import content, names_in, symbol
 
 from ..index.nodes import Var
 from ..limits import Limits
 from .arrangements import Lookup, buffers_of, graph_of
 from .builder import MAX_INDEX
 from .bundles import most_copies
+from .launch import Allocate, Check, Number, Step, Window, walk
 from .methods.following import Following
-from .programs import Dispatch, Program
+from .numbers import number_of
+from .programs import Program
 from .schedules import Schedule
 from .statements import UNIFORM
 from .views import Fill
-from .windows import MAX_CHUNKS, Window
+from .windows import each_corner
 
 
 class LookupPlan:
@@ -36,12 +35,13 @@ class LookupPlan:
         graph, target = graph_of(lookup.source), lookup.target
         self._lengths, self._width = lengths, width
         self._sizes = list(dict.fromkeys([lengths[target.buffer], *(step.size for step in graph)]))
-        _check_size(max(map(content, self._sizes)))
+        list(walk([_countable(max(map(content, self._sizes)))], {}))
         self._window = max(limits.window // limits.alignment, 1) * limits.alignment // width
         numbers = [target.offset, *target.extents, *target.strides, *(n for step in graph for n in step.numbers())]
         names = sorted({name for number in numbers for name in names_in(number)})
         variables = {name: Var(f"{UNIFORM}n{number}", 0, MAX_INDEX) for number, name in enumerate(names)}
         variables |= {f"first.{side}": Var(f"{UNIFORM}{side}_first", 0, MAX_INDEX) for side in ("src", "dst")}
+        self._symbols = {name: Var(name) for name in variables}
 
         def fits(buffer: str) -> bool:
             return isinstance(lengths[buffer], int) and lengths[buffer] <= self._window
@@ -62,24 +62,21 @@ class LookupPlan:
                 self.programs.append(program)
                 self._methods.append(method)
 
-    def dispatches(self, sizes: Mapping[str, int]) -> Iterator[Dispatch]:
-        """The dispatches for these values of the symbols."""
-        _check_size(max(evaluate(size, sizes.__getitem__) for size in self._sizes))
-        for number, (program, method) in enumerate(zip(self.programs, self._methods)):
-            starts = [
-                range(0, evaluate(self._lengths[each], sizes.__getitem__), self._window) for each in method.firsts
+    def launch(self, first: int, buffers: Mapping[str, Allocate]) -> list[Step]:
+        """The steps that run the programs, whose shaders are numbered from `first`."""
+        steps: list[Step] = [_countable(number_of(size)) for size in self._sizes if not isinstance(size, int)]
+        for number, (program, method) in enumerate(zip(self.programs, self._methods), first):
+            starts = {buffer: number_of(start) for buffer, start in method.firsts.items()}
+            windows = {
+                array: (buffer, Window(starts.get(buffer, 0) * self._width, self._window * self._width))
+                for buffer, array in method.arrays.items()
+            }
+            loops = [
+                (str(start), number_of(self._lengths[each]), self._window) for each, start in method.firsts.items()
             ]
-            for count, corner in enumerate(product(*starts), 1):
-                check_limit(count, MAX_CHUNKS, "dispatches for one output; the device limits are too small")
-                firsts = dict(zip(method.firsts, corner))
-                windows = {
-                    array: (buffer, Window(firsts.get(buffer, 0) * self._width, self._window * self._width))
-                    for buffer, array in method.arrays.items()
-                }
-                values = {**sizes, **{str(method.firsts[buffer]): first for buffer, first in firsts.items()}}
-                yield from program.dispatches(number, values, windows)
+            steps += each_corner(loops, program.launch(number, self._symbols, windows, buffers))
+        return steps
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_INDEX:
-        raise LayoutError(f"a step has {size:,} elements, which is past what a shader can count")
+def _countable(size: Number) -> Check:
+    return Check(size <= MAX_INDEX, "a step has {:,} elements, which is past what a shader can count", (size,))

@@ -12,12 +12,14 @@ from ..index.nodes import Expr
 from ..limits import Limits
 from .bundles import Bundle, bundles
 from .choice import methods_for
+from .launch import Allocate, Step, Window
 from .methods.base import Method
-from .programs import Dispatch, Program
+from .numbers import number_of
+from .programs import Program
 from .schedules import Schedule
 from .templates import Task, Template, same_kind, same_layouts
 from .views import Copy
-from .windows import Chunk, Chunks, Uncut, Window, check_indices
+from .windows import Chunk, Chunks, Uncut, check_indices
 
 _MOST_SHADERS = 16
 
@@ -58,18 +60,18 @@ class Plan:
             self._programs.append((template, [program for program in programs if program.shader.body]))
         self.programs = [program for _, programs in self._programs for program in programs]
 
-    def dispatches(self, sizes: Mapping[str, int]) -> Iterator[Dispatch]:
-        """The dispatches for these values of the dynamic dimensions."""
-        first = 0
+    def launch(self, first: int, buffers: Mapping[str, Allocate]) -> list[Step]:
+        """The steps that run the programs, whose shaders are numbered from `first`."""
+        steps: list[Step] = []
         for template, programs in self._programs:
             for task, symbols in zip(template.tasks, template.values):
-                arrays = task.arrays()
-                for chunk in task.at(sizes):
-                    values = {name: evaluate(value, chunk.values.__getitem__) for name, value in symbols.items()}
-                    windows = {array: (buffer, chunk.windows[buffer]) for buffer, array in arrays.items()}
-                    for number, program in enumerate(programs, first):
-                        yield from program.dispatches(number, values, windows)
+                chunk = task.chunks.chunk
+                values = {name: number_of(value, chunk.values) for name, value in symbols.items()}
+                windows = {array: (buffer, chunk.windows[buffer]) for buffer, array in task.arrays().items()}
+                each = (program.launch(n, values, windows, buffers) for n, program in enumerate(programs, first))
+                steps += task.chunks.around([step for own in each for step in own])
             first += len(programs)
+        return steps
 
     def _tasks(self, bundle: Bundle, symbols: Mapping[str, Expr], sizes: Mapping[str, int]) -> Iterator[Task]:
         views = [view for copy in bundle for view in copy.views]
@@ -85,8 +87,8 @@ class Plan:
         if symbols:
             yield Task(chunks.bundle, chunks)
             return
-        for chunk in chunks.at({}):  # Every number is known, so the shaders can have them as constants.
-            known = partial(evaluate, lookup=chunk.values.__getitem__)
+        for chunk, values in chunks.known():  # Every number is known, so the shaders can have them as constants.
+            known = partial(evaluate, lookup=values.__getitem__)
             yield Task(tuple(copy.map(known).coalesced() for copy in chunks.bundle), chunk)
 
     def _methods(self, groups: Iterable[list[Task]]) -> list[tuple[Template, list[Method]]]:

@@ -2,32 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
-
-from shapestride.layout.errors import LayoutError
-from shapestride.layout.symbols import evaluate
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from ..index.nodes import Var
 from ..limits import Limits
 from .builder import U32_MAX, Builder
+from .launch import Allocate, Check, Dispatch, Each, Number, Step, Window, smaller
 from .methods.base import Method
-from .numbers import expression_of
+from .numbers import expression_of, number_of
 from .schedules import Schedule
 from .statements import UNIFORM, Array, Shader
 from .views import WORD, View
-from .windows import Window
 
+N = TypeVar("N", bound=Number)
 _FIRST_GROUP = "first.group"  # In the uniform, where the work may need more workgroups than one dispatch has.
-
-
-class Dispatch(NamedTuple):
-    """`bindings` pairs each buffer with its window."""
-
-    shader: int
-    groups: int
-    bindings: list[tuple[str, Window]]
-    uniform: list[int]
 
 
 class Program:
@@ -53,19 +42,33 @@ class Program:
             [f"{method.title.capitalize()}.", *layouts], used, fields, _in_vectors(builder.table), lanes, builder.body
         )
 
-    def dispatches(
-        self, number: int, values: Mapping[str, int], windows: Mapping[str, tuple[str, Window]]
-    ) -> Iterator[Dispatch]:
-        """The dispatches of the shader `number`, given the buffer and the window for each of its arrays."""
-        groups = evaluate(self.groups, values.__getitem__)
-        if groups * self.shader.lanes > U32_MAX:
-            raise LayoutError(f"{groups:,} workgroups are more than a shader can count")
-        bindings = [windows[array.name] for array in self.shader.arrays if array.access != "workgroup"]
-        for first in range(0, groups, self._allowed):
+    def launch(
+        self,
+        number: int,
+        values: Mapping[str, Number],
+        windows: Mapping[str, tuple[str, Window]],
+        buffers: Mapping[str, Allocate],
+    ) -> list[Step]:
+        """The dispatches of the shader `number`, given its symbols, and the buffer and the window of each array."""
+        groups, allowed = number_of(self.groups, values), self._allowed
+        bindings = []
+        for name, (offset, size) in (windows[each.name] for each in self.shader.arrays if each.access != "workgroup"):
+            bindings.append((buffers[name].name, Window(offset, smaller(size, buffers[name].bytes - offset))))
+
+        def dispatch(first: Number) -> Dispatch:
             # The index into a composed layout may be negative. It is only added to, so it may wrap.
-            words = [first if name == _FIRST_GROUP else values[name] & U32_MAX for name in self._symbols]
-            yield Dispatch(number, min(groups - first, self._allowed), bindings, _in_vectors(words) + self.shader.table)
+            words = [first if name == _FIRST_GROUP else values[name] for name in self._symbols]
+            return Dispatch(
+                number, smaller(groups - first, allowed), bindings, [*_in_vectors(words), *self.shader.table]
+            )
+
+        fits = Check(
+            groups <= U32_MAX // self.shader.lanes, "{:,} workgroups are more than a shader can count", (groups,)
+        )
+        if isinstance(groups, int):
+            return list(map(dispatch, range(0, groups, allowed))) if fits.holds else [fits]
+        return [fits, Each(_FIRST_GROUP, groups, allowed, [dispatch(Var(_FIRST_GROUP))])]
 
 
-def _in_vectors(words: list[int]) -> list[int]:
-    return words + [0] * (-len(words) % 4)
+def _in_vectors(words: Sequence[N]) -> list[N | int]:
+    return [*words, *[0] * (-len(words) % 4)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -10,20 +10,19 @@ from shapestride.layout.aliases import Scalar
 from shapestride.layout.core import Layout
 from shapestride.layout.symbols import symbol
 
-from ..index.functors import evaluator
 from ..index.nodes import Expr, Var, all_of, maximum, minimum
 from ..limits import Limits
 from .bundles import most_copies, shared_side
+from .launch import Allocate, Step, Window
 from .methods.padding import BANKS, Memory
 from .methods.staged import Staged
 from .methods.tiles import Runs
 from .numbers import expression_of
-from .programs import Dispatch, Program
+from .programs import Program
 from .schedules import Schedule
 from .staging import GROUPS, LEAST_BYTES, largest_tile
 from .statements import UNIFORM
 from .views import VECTOR, WORD, Copy, View, guess
-from .windows import Window
 
 
 def are_rows(copies: Sequence[Copy], limits: Limits) -> bool:
@@ -78,11 +77,10 @@ class RowsPlan:
         )
         self.programs = [Program(_method(len(copies), joins, min(width, WORD), budget), variables, schedule, limits)]
 
-    def dispatches(self, sizes: Mapping[str, int]) -> Iterator[Dispatch]:
-        """The dispatches for these values of the dynamic dimensions."""
-        value_of = evaluator(sizes)
+    def launch(self, first: int, buffers: Mapping[str, Allocate]) -> list[Step]:
+        """The steps that run the program, whose shader has the number `first`."""
         windows = {array: (buffer, Window(0, self._window)) for array, buffer in self._buffers.items()}
-        return self.programs[0].dispatches(0, {name: value_of(each) for name, each in self._values.items()}, windows)
+        return self.programs[0].launch(first, self._values, windows, buffers)
 
 
 def _method(count: int, joins: bool, width: int, budget: int) -> Staged:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from math import gcd
 from typing import NamedTuple
 
@@ -24,9 +24,6 @@ class Task(NamedTuple):
 
     bundle: Bundle
     chunks: Chunk | Chunks | Uncut
-
-    def at(self, sizes: Mapping[str, int]) -> Iterator[Chunk]:
-        return iter([self.chunks]) if isinstance(self.chunks, Chunk) else self.chunks.at(sizes)
 
     @property
     def views(self) -> list[View]:

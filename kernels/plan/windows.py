@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from itertools import product
 from math import gcd, prod
 from typing import NamedTuple
 
@@ -19,33 +18,42 @@ from shapestride.layout.composed import stages_of
 from shapestride.layout.core import Layout, leaf_modes, size_of
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.extent import loose_range
-from shapestride.layout.limits import check_limit
 from shapestride.layout.swizzle import Swizzle
 from shapestride.layout.symbols import constant_of, content, evaluate, names_in, symbol
 
-from ..index.functors import evaluator
 from ..index.nodes import Const, Expr, Var, all_of, as_expr, maximum, minimum
 from ..limits import Limits
 from .builder import MAX_INDEX
 from .bundles import SLABS, Bundle, hulls
+from .launch import Check, Dispatch, Each, Number, Step, When, Window, walk
 from .numbers import expression_of
 from .views import SECTOR, VECTOR, View, flat_layout, span
 
-MAX_CHUNKS = 2**16
-
-
-class Window(NamedTuple):
-    """The bytes of a buffer that one binding shows."""
-
-    offset: int
-    size: int
+_MAX_CHUNKS = 2**16
 
 
 class Chunk(NamedTuple):
-    """The values of the symbols of `Chunks.bundle`, and a window for each buffer."""
+    """The values of the symbols of a bundle, and a window for each buffer."""
 
-    values: Mapping[str, int]
+    values: Mapping[str, Number]
     windows: Mapping[str, Window]
+
+    @property
+    def chunk(self) -> Chunk:
+        return self
+
+    def around(self, body: list[Step]) -> list[Step]:
+        """The steps that do `body` for each chunk. Of a known one there is just the one."""
+        return body
+
+
+def each_corner(loops: Sequence[tuple[str, Number, Number]], body: list[Step]) -> list[Step]:
+    """The steps that do `body` in nested loops, each a name, a stop and a step."""
+    count: Number = 1
+    for name, stop, step in reversed(loops):
+        count, body = count * ((stop + step - 1) // step), [Each(name, stop, step, body)]
+    cause = f"{{}} is past the limit of {_MAX_CHUNKS:,} dispatches for one output; the device limits are too small"
+    return [Check(count <= _MAX_CHUNKS, cause, (count,)), When(count > 0, body)] if loops else body
 
 
 class _Stage(NamedTuple):
@@ -82,12 +90,12 @@ def check_indices(view: View) -> None:
     """Refuse a concrete view if its composed layout works with numbers that a shader cannot hold."""
     if view.then:
         ends = (Const(bound + view.offset) for bound in loose_range(view.layout))
-        _check_magnitudes([int(bound.least) for pair in _through_stages(view, *ends) for bound in pair])
+        list(walk([_fits_32_bits(bound) for pair in _through_stages(view, *ends) for bound in pair], {}))
 
 
-def _check_magnitudes(indices: Sequence[int]) -> None:
-    if (largest := max(map(abs, indices), default=0)) > MAX_INDEX:
-        raise LayoutError(f"a composed layout works with the index {largest:,}, which is past a shader's 32 bits")
+def _fits_32_bits(index: Expr) -> Check:
+    cause = "a composed layout works with the index {:,}, which is past a shader's 32 bits"
+    return Check(abs(index) <= MAX_INDEX, cause, (index,))
 
 
 def _room(view: View, width: int, limits: Limits) -> int:
@@ -130,15 +138,13 @@ class Uncut:
             name: Var(name, int(name in positive), min(value.greatest, limits.window))
             for name, value in self.definitions.items()
         }
-        self._windows = dict.fromkeys(views, Window(0, limits.window))
+        self.chunk = Chunk(self.definitions, dict.fromkeys(views, Window(0, limits.window)))
         ends = [number(view.offset + span(view.modes) + 1) * bundle[0].width for view in views.values()]
         self.condition = all_of(*(each <= limits.window for each in (*ends, *self.definitions.values())))
 
-    def at(self, sizes: Mapping[str, int]) -> Iterator[Chunk]:
-        """The chunk, for these values of the dynamic dimensions, unless it is empty."""
-        value_of = evaluator(sizes)
-        if value_of(self._size):
-            yield Chunk({name: value_of(value) for name, value in self.definitions.items()}, self._windows)
+    def around(self, body: list[Step]) -> list[Step]:
+        """The steps that do `body` for the chunk, unless it is empty."""
+        return [When(self._size > 0, body)]
 
 
 class Chunks:
@@ -179,16 +185,24 @@ class Chunks:
 
         self.bundle = tuple(copy.each(in_chunk) for copy in bundle)
 
-    def at(self, sizes: Mapping[str, int]) -> Iterator[Chunk]:
-        """Each chunk, for these values of the dynamic dimensions. There is none if the bundle is empty."""
-        value_of = evaluator(sizes)
-        starts = [range(0, value_of(extent), max(value_of(step), 1)) for _, extent, step in self.loops.values()]
-        for number, corner in enumerate(product(*starts), 1):
-            check_limit(number, MAX_CHUNKS, "dispatches for one output; the device limits are too small")
-            value_of = evaluator({**sizes, **{start.name: n for (start, _, _), n in zip(self.loops.values(), corner)}})
-            _check_magnitudes([value_of(index) for index in self._indices])
-            windows = {name: Window(value_of(a), value_of(b) - value_of(a)) for name, (a, b) in self.windows.items()}
-            yield Chunk({name: value_of(value) for name, value in self.definitions.items()}, windows)
+    @property
+    def chunk(self) -> Chunk:
+        """Any chunk, in terms of the sizes and of where it starts."""
+        return Chunk(
+            self.definitions, {name: Window(first, end - first) for name, (first, end) in self.windows.items()}
+        )
+
+    def around(self, body: list[Step]) -> list[Step]:
+        """The steps that do `body` for each chunk. There is none if the bundle is empty."""
+        loops = [(start.name, extent, maximum(step, 1)) for start, extent, step in self.loops.values()]
+        return each_corner(loops, [*map(_fits_32_bits, self._indices), *body])
+
+    def known(self) -> Iterator[tuple[Chunk, dict[str, int]]]:
+        """Each chunk of a bundle that has no symbols, and the values in it of the symbols of `bundle`."""
+        values, windows = self.chunk
+        for _, value_of in walk(self.around([Dispatch(0, 0, [], [])]), {}):
+            own = {name: Window(*map(value_of, window)) for name, window in windows.items()}
+            yield Chunk({}, own), {name: value_of(value) for name, value in values.items()}
 
     def _number(self, value: Scalar) -> Expr:
         return expression_of(value, self._symbols)
