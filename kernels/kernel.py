@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
     from shapestride.tensor.storage import Array
 
-    from .runtime.binding import BoundKernel, Buffers, Device
+    from .runtime.binding import BoundKernel, Device
+    from .runtime.places import Buffers
 
 
 class Kernel:
@@ -57,6 +58,15 @@ class Kernel:
     def wgsl(self) -> str:
         """All the shaders, as one valid module. The manifest says how to dispatch its entry points."""
         return as_module(repr(self), self._for(self.target).shaders)
+
+    @cached_property
+    def javascript(self) -> str:
+        """An ES module with no imports. It exports `manifest(sizes)`, which gives what `manifest` does here."""
+        from .javascript.printer import to_javascript
+
+        compiled, sizes = self._for(self.target), self._recipe.sizes
+        given = {name: sizes.given[name] for name in sizes.names}
+        return to_javascript(repr(self), self.dtype, given, [*sizes.launch, *compiled.launch], compiled.shaders)
 
     def manifest(self, /, **sizes: int) -> Manifest:
         """Plain JSON data: the buffers, shaders and dispatches, for these sizes of the dynamic dimensions.
@@ -102,16 +112,16 @@ class Kernel:
 
     @reports_call
     def bind(self, device: Device, buffers: Buffers, /, **sizes: int) -> BoundKernel:
-        """Compile for a wgpu device and bind its buffers, given in the manifest's order or by name, once.
+        """Bind a wgpu device's buffers, given in the manifest's order or by name. Only the first call compiles.
 
         Args:
             device: A wgpu device.
-            buffers: Its buffers, with STORAGE usage.
+            buffers: Its buffers, with STORAGE usage. Each may be `(buffer, offset)`, for a place in a pool.
             **sizes: The size of each dynamic dimension, by name.
         """
         from .runtime import BoundKernel, schedule_for
 
-        return BoundKernel(device, self._manifest(self.target or schedule_for(device), sizes), buffers)
+        return BoundKernel(device, self._manifest(self.target or schedule_for(device), sizes), buffers, ahead=True)
 
     def _for(self, target: str | None) -> Compiled:
         target = target or "gpu"
