@@ -214,3 +214,24 @@ except shapestride.LayoutError as error:
         [sys.executable, "-c", program], env=os.environ | hidden, capture_output=True, text=True, check=True
     )
     assert advice in result.stdout
+
+
+@pytest.mark.parametrize("spelled", [lambda *place: place, lambda buffer, offset: {"buffer": buffer, "offset": offset}])
+def test_one_pool_serves_new_sizes_with_no_compiling(spelled, monkeypatch):
+    device, kernel = host.device(), ss.split_kernel((3, "n"), "uint8", 1, sizes=[1, -1], target="gpu")
+    data = host.random_array((3072,), "uint8")
+    pool = device.create_buffer_with_data(data=data, usage=host.STORAGE)
+    used = set()
+    for n in (64, 1, 301):
+        kernel.bind(device, [spelled(pool, offset) for offset in (1024, 0, 2048)], n=n).dispatch()
+        monkeypatch.setattr(device, "create_compute_pipeline", None)
+        used.add(kernel.manifest(n=n)["dispatches"][0]["shader"])
+        found = bytes(device.queue.read_buffer(pool))
+        for offset, y in zip((0, 2048), np.split(data[1024 : 1024 + 3 * n].reshape(3, n), [1], 1)):
+            assert found[offset : offset + y.size] == y.tobytes()
+    assert len(used) > 1
+    for offsets, cause in (((0, 256, 1024), "x and y0 overlap"), ((0, 1024, 1030), "offset of y1 must be a multiple")):
+        with pytest.raises(ss.LayoutError, match=cause):
+            kernel.bind(device, [spelled(pool, offset) for offset in offsets], n=100)
+    with pytest.raises(ss.LayoutError, match="y1 needs STORAGE usage and 3,376 bytes"):
+        kernel.bind(device, [spelled(pool, offset) for offset in (0, 1024, 3072)], n=100)

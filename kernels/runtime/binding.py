@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 import weakref
-from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 import wgpu
@@ -12,10 +11,11 @@ import wgpu
 from shapestride.layout.errors import LayoutError, wrong_type
 
 from ..manifest import Manifest
+from ..wgsl.printer import entry_point, with_writable_inputs
 from .devices import check_device, pipeline_for, using_the_device
+from .places import Buffers, is_pooled, places_of
 
 Device: TypeAlias = wgpu.GPUDevice
-Buffers: TypeAlias = "Sequence[wgpu.GPUBuffer | None] | Mapping[str, wgpu.GPUBuffer | None]"
 
 _destroyed: weakref.WeakSet[wgpu.GPUBuffer] = weakref.WeakSet()
 
@@ -23,30 +23,32 @@ _destroyed: weakref.WeakSet[wgpu.GPUBuffer] = weakref.WeakSet()
 class BoundKernel:
     """A manifest, compiled for a device and bound to its buffers. Dispatching copies and compiles nothing."""
 
-    def __init__(self, device: wgpu.GPUDevice, manifest: Manifest, buffers: Buffers) -> None:
+    def __init__(self, device: wgpu.GPUDevice, manifest: Manifest, buffers: Buffers, ahead: bool = False) -> None:
         check_device(device, manifest)
-        named = _named_buffers(device, manifest, buffers)
+        places = places_of(device, manifest, buffers)
+        shaders = manifest["shaders"]
+        shaders = list(map(with_writable_inputs, shaders)) if is_pooled(manifest, places) else shaders
         self._device = device
-        self._buffers = {each["name"]: _watched(named[each["name"]]) for each in manifest["buffers"] if each["bytes"]}
+        self._buffers = {name: _watched(place.buffer) for name, place in places.items()}
         self._steps = []
         with using_the_device():
             uniforms = _Uniforms(device, manifest)
-            used = {(dispatch["shader"], dispatch["entry_point"]) for dispatch in manifest["dispatches"]}
-            pipelines = {(n, entry): pipeline_for(device, manifest["shaders"][n], entry) for n, entry in used}
+            # Compiling `ahead` the shaders that these sizes leave unused means that no other sizes will have to.
+            numbers = range(len(shaders)) if ahead else {dispatch["shader"] for dispatch in manifest["dispatches"]}
+            pipelines = {number: pipeline_for(device, shaders[number], entry_point(number)) for number in numbers}
             for dispatch in manifest["dispatches"]:
-                pipeline, layout = pipelines[dispatch["shader"], dispatch["entry_point"]]
+                pipeline, layout = pipelines[dispatch["shader"]]
                 entries = [
                     {
                         "binding": binding["binding"],
                         "resource": uniforms.take(binding["uniform"])
                         if "uniform" in binding
-                        else {"buffer": named[binding["buffer"]], "offset": binding["offset"], "size": binding["size"]},
+                        else places[binding["buffer"]].window(binding["offset"], binding["size"]),
                     }
                     for binding in dispatch["bindings"]
                 ]
-                self._steps.append(
-                    (pipeline, device.create_bind_group(layout=layout, entries=entries), dispatch["workgroups"])
-                )
+                group = device.create_bind_group(layout=layout, entries=entries)
+                self._steps.append((pipeline, group, dispatch["workgroups"]))
 
     def record(self, compute_pass: wgpu.GPUComputePassEncoder) -> None:
         """Add the dispatches to a compute pass of the caller's.
@@ -112,24 +114,3 @@ class _Uniforms:
         offset, size = self._offset, 4 * len(words)
         self._offset += size + -size % self._alignment
         return {"buffer": self._buffer, "offset": offset, "size": size}
-
-
-def _named_buffers(device: wgpu.GPUDevice, manifest: Manifest, buffers: Buffers) -> Mapping[str, wgpu.GPUBuffer]:
-    names = [buffer["name"] for buffer in manifest["buffers"]]
-    if isinstance(buffers, Sequence) and len(buffers) == len(names):
-        buffers = dict(zip(names, buffers))
-    if not isinstance(buffers, Mapping) or not set(buffers) <= set(names):
-        raise wrong_type("the buffers", f"a list of {len(names)}, or a dict by the manifest's names", buffers)
-    roles: dict[int, str] = {}
-    for entry in (entry for entry in manifest["buffers"] if entry["bytes"]):
-        name, buffer = entry["name"], buffers.get(entry["name"])
-        if not isinstance(buffer, wgpu.GPUBuffer) or getattr(buffer, "_device", device) is not device:
-            raise wrong_type(f"the buffer {name}", "a wgpu buffer of this device", buffer)
-        if buffer.size < entry["bytes"] or not buffer.usage & wgpu.BufferUsage.STORAGE:
-            raise LayoutError(
-                f"the buffer {name} needs STORAGE usage and {entry['bytes']:,} bytes; it has {buffer.size:,}"
-            )
-        if id(buffer) in roles and "output" in (roles[id(buffer)], entry["role"]):
-            raise LayoutError(f"the buffer given for {name} is given twice, and an output may share with nothing")
-        roles[id(buffer)] = entry["role"]
-    return buffers

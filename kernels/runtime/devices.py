@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
@@ -11,14 +11,14 @@ import wgpu
 
 from shapestride.layout.errors import LayoutError, wrong_type
 
-from ..limits import as_limits
 from ..manifest import Manifest
-from ..wgsl.printer import lanes_of, without_notes
+from ..wgsl.printer import lanes_of, scratch_of, without_notes
 
 _NO_ADAPTER = (
     "no WebGPU adapter was found. Install your GPU's Vulkan driver or, to run on the CPU under Debian or Ubuntu, "
     "`apt-get install mesa-vulkan-drivers`"
 )
+ALIGNMENT = "min-storage-buffer-offset-alignment"
 _KEPT_PIPELINES = 512
 lock = threading.RLock()  # wgpu-py reports errors through state that its threads share.
 
@@ -83,24 +83,25 @@ def pipeline_for(
 
 def check_device(device: wgpu.GPUDevice, manifest: Manifest) -> None:
     """Refuse what the driver would: a kernel planned for more than this device grants."""
-    limits = as_limits(device.limits)
-    dispatches = manifest["dispatches"]
+    dispatches, shaders = manifest["dispatches"], manifest["shaders"]
     bound = [[binding for binding in dispatch["bindings"] if "buffer" in binding] for dispatch in dispatches]
     windows = [binding for bindings in bound for binding in bindings]
-    lanes = [lanes_of(source) for source in manifest["shaders"]]
-    for what, needs, granted in (
-        ("bytes in a buffer", [buffer["bytes"] for buffer in manifest["buffers"]], limits.max_buffer_size),
-        ("bytes in a binding", [window["size"] for window in windows], limits.max_storage_buffer_binding_size),
-        ("storage buffers", map(len, bound), limits.max_storage_buffers_per_shader_stage),
-        (
-            "workgroups",
-            [dispatch["workgroups"][0] for dispatch in dispatches],
-            limits.max_compute_workgroups_per_dimension,
-        ),
-        ("invocations in a workgroup", lanes, limits.lanes),
-        ("bytes of misalignment", [window["offset"] % limits.alignment for window in windows], 0),
-    ):
-        if (needed := max(needs, default=0)) > granted:
-            raise LayoutError(
-                f"the kernel needs {needed:,} {what}, and the device grants {granted:,}; plan with limits=device.limits"
-            )
+    uniforms = [
+        binding["uniform"] for dispatch in dispatches for binding in dispatch["bindings"] if "uniform" in binding
+    ]
+    needs: dict[str, Iterable[int]] = {
+        "max-buffer-size": (buffer["bytes"] for buffer in manifest["buffers"]),
+        "max-storage-buffer-binding-size": (window["size"] for window in windows),
+        "max-uniform-buffer-binding-size": (4 * len(words) for words in uniforms),
+        "max-storage-buffers-per-shader-stage": map(len, bound),
+        "max-compute-workgroups-per-dimension": (dispatch["workgroups"][0] for dispatch in dispatches),
+        "max-compute-invocations-per-workgroup": map(lanes_of, shaders),
+        "max-compute-workgroup-size-x": map(lanes_of, shaders),
+        "max-compute-workgroup-storage-size": map(scratch_of, shaders),
+    }
+    advice = "plan with limits=device.limits"
+    for limit, amounts in needs.items():
+        if (needed := max(amounts, default=0)) > (granted := device.limits[limit]):
+            raise LayoutError(f"the kernel needs a {limit} of {needed:,}, and the device grants {granted:,}; {advice}")
+    if any(window["offset"] % device.limits[ALIGNMENT] for window in windows):
+        raise LayoutError(f"the kernel is planned for a {ALIGNMENT} below the device's; {advice}")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import count
 
 from ..index.functors import nodes_of
@@ -19,6 +21,7 @@ _BUILTINS = {
     s.THREAD: "@builtin(global_invocation_id) id: vec3<u32>",
 }
 _LANES = "@workgroup_size("
+_READ, _WRITE = "storage, read", "storage, read_write"
 _INDENT = "  "
 
 
@@ -36,6 +39,17 @@ def lanes_of(source: str) -> int:
     return int(source.partition(_LANES)[2].partition(")")[0])
 
 
+def scratch_of(source: str) -> int:
+    """The bytes of workgroup memory in a shader that `to_wgsl` printed."""
+    return 4 * sum(map(int, re.findall(r"^var<workgroup>.*, (\d+)>;", source, re.M)))
+
+
+def with_writable_inputs(source: str) -> str:
+    """A printed shader for inputs that lie in one buffer with an output, which may not be read-only too."""
+    return source.replace(f"var<{_READ}>", f"var<{_WRITE}>")
+
+
+@lru_cache(maxsize=512)  # Each `bind` asks again.
 def without_notes(source: str) -> str:
     """A printed shader with no comments, so that two that do the same are equal."""
     return "\n".join(line for line in source.splitlines() if not line.startswith("//"))
@@ -52,7 +66,7 @@ def to_wgsl(shader: s.Shader, number: int) -> str:
     lines = [f"// {note}" for note in shader.notes]
     bound = [array for array in shader.arrays if array.access != "workgroup"]
     for binding, (name, words, access, _) in enumerate(bound):
-        space = "storage, read" if access == "read" else "storage, read_write"
+        space = _READ if access == "read" else _WRITE
         element = "atomic<u32>" if access == "atomic" else _TYPES[words]
         lines.append(f"@group(0) @binding({binding}) var<{space}> {name}{suffix}: array<{element}>;")
     members = [f"{name}: u32" for name in shader.fields]
