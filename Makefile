@@ -12,14 +12,16 @@ export XDG_RUNTIME_DIR ?= /tmp
 demo: adapter
 	$(BIN)/shapestride split --shape 8,512,2304 --dtype float16 --axis -1 --sections 3 --run
 
-test: adapter .venv/with-test
+test: adapter .venv/with-test node_modules
 	@command -v gcc >/dev/null || tools/apt-install "no C compiler was found" gcc libc6-dev
 	@command -v chromium >/dev/null || command -v chromium-browser >/dev/null \
 		|| command -v google-chrome >/dev/null || tools/apt-install "no Chromium was found" chromium fonts-dejavu-core
 	$(BIN)/pytest
 
 # mypy and import-linter need the folders where they are once installed: inside the package.
-lint: .venv/with-lint
+lint: .venv/with-lint node_modules
+	npx tsc
+	npx eslint .
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf $(VIEW) && mkdir -p $(VIEW)/shapestride
@@ -27,7 +29,7 @@ lint: .venv/with-lint
 	cd $(VIEW) && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p shapestride
 	cd $(VIEW) && ../../$(BIN)/lint-imports --no-cache ../../pyproject.toml
 
-bench: adapter .venv/with-bench
+bench: adapter .venv/with-bench .venv/with-test
 	$(PIP) --no-deps nvidia-cutlass
 	$(BIN)/python benchmarks/run.py $(GROUPS)
 
@@ -44,6 +46,11 @@ adapter: .venv/with-gpu
 
 .venv/with-%: pyproject.toml | $(BIN)/python
 	$(PIP) --editable ".[$*]"
+	@touch $@
+
+node_modules: package.json
+	@command -v npm >/dev/null || tools/apt-install "no npm was found" nodejs npm
+	npm install --no-package-lock --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
 $(BIN)/python:

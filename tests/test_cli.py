@@ -244,3 +244,13 @@ def test_a_model_with_nothing_to_fuse_or_damaged_gets_one_line(run, tmp_path):
         (tmp_path / "bad.onnx").write_bytes(content)
         assert re.search("damaged|cannot read", run("onnx bad.onnx", 2))
     assert "No such file" in run("onnx missing.onnx", 2)
+
+
+def test_a_module_and_the_host_go_into_a_web_project(run, tmp_path):
+    run("split --shape n,6 --parts 2 --js split.js")
+    assert (tmp_path / "split.js").read_text() == ss.split_kernel(("n", 6), "float32", parts=2).javascript
+    for _ in range(2):
+        run("host web/gpu")
+    assert {path.name for path in (tmp_path / "web/gpu").iterdir()} == {"host.js", "host.d.ts"}
+    (tmp_path / "host.js").write_text("// Mine.")
+    assert "would be lost" in run("host .", 2) and not (tmp_path / "host.d.ts").exists()

@@ -16,7 +16,9 @@ from conftest import ROOT
 def source(tmp_path_factory):
     """A repository of its own with today's files, so that building leaves the checkout alone."""
     folder = tmp_path_factory.mktemp("source") / "project"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__"))
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "dist", "node_modules", "*.egg-info", "__pycache__")
+    )
     for words in (
         ["init"],
         ["add", "."],
@@ -35,7 +37,8 @@ def test_installed_copy(way, source, tmp_path):
     site = tmp_path / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, requirement], check=True)
     assert {path.name.partition("-")[0] for path in site.iterdir()} == {"shapestride", "bin"}
-    assert (site / "shapestride/py.typed").exists() and (site / "shapestride/kernels/host.js").exists()
+    for name in ("py.typed", "kernels/host.js", "kernels/host.d.ts", "kernels/javascript/helpers.js"):
+        assert (site / "shapestride" / name).exists()
     shutil.copytree(Path(lazy_loader.__file__).parent, site / "lazy_loader")  # Planning needs no other dependency.
     # -S hides the editable install, so this can only be the installed copy.
     command = [sys.executable, "-S", site / "bin/shapestride", "split", "--shape", "8,512,2304", "--dtype", "float16"]

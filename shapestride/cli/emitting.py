@@ -35,6 +35,7 @@ def add_kernel_options(command: ArgumentParser) -> None:
     for flag, meaning in (
         ("--wgsl", "write the shaders here, instead of printing them"),
         ("--manifest", "write the manifest here"),
+        ("--js", "write an ES module here, which gives the manifest for any sizes"),
         ("--save", "write the outputs of the run here, as .npz"),
     ):
         command.add_argument(flag, metavar="FILE", type=Path, help=meaning)
@@ -59,9 +60,10 @@ def inputs_of(arguments: Namespace) -> tuple[list[Array], DTypeLike]:
     """The arrays of `--input`, and the element type. It first checks that no file would be lost."""
     from shapestride.files import is_stream
 
-    written = [os.path.realpath(path) for path in (arguments.wgsl, arguments.manifest, arguments.save) if path]
+    paths = arguments.wgsl, arguments.manifest, arguments.js, arguments.save
+    written = [os.path.realpath(path) for path in paths if path]
     if len(set(written) - set(map(os.path.realpath, arguments.input))) < len(written):
-        raise LayoutError("--input, --wgsl, --manifest and --save must name different files")
+        raise LayoutError("--input, --wgsl, --manifest, --js and --save must name different files")
     if arguments.save and arguments.save.suffix.lower() not in ("", ".npz") and not is_stream(arguments.save):
         raise LayoutError(f"--save writes all the outputs as one .npz archive, so it cannot write {arguments.save}")
     arrays = []
@@ -93,6 +95,7 @@ def emit(
     manifest = manifest_text(kernel, sizes) if sizes or runs or arguments.manifest else b""
     lines = describe(sizes) + ["", kernel.wgsl] * (not arguments.wgsl)
     files = {arguments.wgsl: kernel.wgsl.encode(), arguments.manifest: manifest}
+    files[arguments.js] = kernel.javascript.encode() if arguments.js else b""
     if runs:
         from .checking import adapter_name, archive, checked_run
 

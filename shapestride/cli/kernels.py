@@ -1,8 +1,9 @@
-"""The `split`, `concat` and `copy` commands."""
+"""The `split`, `concat`, `copy` and `host` commands."""
 
 from __future__ import annotations
 
 from argparse import Namespace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import shapestride
@@ -74,6 +75,23 @@ def register(commands: Any) -> None:
     copy.add_argument("destination", metavar="DESTINATION", help="another, of the same size")
     for command in (split, concat, copy):
         add_kernel_options(command)
+
+    host = add_command(commands, "host", _host, "copy the JavaScript host and its types into a web project", "src/gpu")
+    host.add_argument("folder", metavar="FOLDER", type=Path)
+
+
+def _host(arguments: Namespace) -> str:
+    from importlib.resources import files
+
+    from shapestride.files import write_into
+
+    contents = {name: (files("shapestride.kernels") / name).read_bytes() for name in ("host.js", "host.d.ts")}
+    for name, content in contents.items():  # An older host may be replaced, but not another file of that name.
+        path = arguments.folder / name
+        if path.is_file() and b"shapestride" not in path.read_bytes()[: content.index(b"\n")]:
+            raise LayoutError(f"{path} is not shapestride's, and would be lost; choose another folder")
+    write_into(arguments.folder, contents)
+    return f"Wrote {' and '.join(str(arguments.folder / name) for name in contents)}."
 
 
 def _axis(arguments: Namespace) -> int | None:
@@ -151,7 +169,7 @@ def _copy(arguments: Namespace) -> str:
 
 def _buffers(kernel: Kernel, sizes: Sizes) -> list[str]:
     recipe = kernel._recipe
-    buffers = recipe.at(recipe.sizes.values(sizes))[0] if sizes else recipe.buffers
+    buffers = [buffer.at(recipe.sizes.values(sizes)) if sizes else buffer for buffer in recipe.buffers]
     return [f"{buffer.name}: shape ({','.join(map(recipe.sizes.text, buffer.shape))})" for buffer in buffers]
 
 

@@ -62,6 +62,7 @@ def _onnx(arguments: Namespace) -> str:
             lines.append(f"{name} has no kernel: {error.reason}")
             continue
         files |= {f"{name}.onnx": chain.SerializeToString(), f"{name}.wgsl": kernel.wgsl.encode()}
+        files |= {f"{name}.js": kernel.javascript.encode()} if arguments.out else {}
         files |= {} if kernel.dimensions else {f"{name}.json": manifest_text(kernel, {})}
         if arguments.check:
             sizes = _check(graph, kernel)
