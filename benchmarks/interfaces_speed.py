@@ -4,15 +4,18 @@ Where no peer does the job, the baseline is the same job at a tenth of the size,
 """
 
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from functools import partial
+from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 import wgpu
-from timing import versus
+from timing import Row, versus
 
 import shapestride as ss
 from shapestride.kernels.runtime import default_device
@@ -54,6 +57,37 @@ def run_row(shape):
         return [device.queue.read_buffer(buffer) for buffer in buffers[1:]]
 
     return versus(f"kernel.run on {shape}", lambda: kernel.run(x), "transfers and dispatch", by_hand)
+
+
+def record_rows():
+    """host.js in Chromium at a new size each time, beside the same dispatch with its numbers worked out beforehand."""
+    sys.path.append(str(Path(__file__).parent.parent / "tests"))
+    from browser import chromium_page, served
+
+    def append(new, cache, pos):
+        cache[:, pos : pos + new.shape[1]] = new
+
+    kernels = {
+        "a KV append": ss.fuse(append, [(8, "n", 128), (8, 4096, 128)], "float16", scalars=["pos"]),
+        "a split of odd rows": ss.split_kernel(("pos", "n"), "float16", 1, parts=3),
+    }
+    with tempfile.TemporaryDirectory() as folder, served(folder) as address, chromium_page() as page:
+        shutil.copy(files("shapestride.kernels") / "host.js", folder)
+        shutil.copy(Path(__file__).with_name("record.js"), folder)
+        page.goto(address)
+        for number, (job, kernel) in enumerate(kernels.items()):
+            Path(folder, f"{number}.js").write_text(kernel.javascript)
+            ours, bare = page.evaluate("async (n) => (await import('/record.js')).time(`/${n}.js`)", number)
+            yield Row(f"record, {job}", ours, "bare WebGPU calls", bare)
+
+
+def bind_row():
+    device, kernel = default_device(), ss.split_kernel(("n", 2304), "float16", 1, sections=3)
+    buffers = [device.create_buffer(size=2**24, usage=wgpu.BufferUsage.STORAGE) for _ in range(4)]
+    bound = kernel.bind(device, buffers, n=1)
+    return versus(
+        "bind at a new size", lambda: kernel.bind(device, buffers, n=next(fresh) + 2), "dispatch", bound.dispatch
+    )
 
 
 def tangled(modes):
@@ -120,6 +154,7 @@ SCALED = {
 
 def tables():
     yield "Starting up, and running a kernel", [*start_rows(), run_row((8, 48)), run_row((8, 512, 2304))]
+    yield "New sizes, for each dispatch", [*record_rows(), bind_row()]
     yield (
         "Ten times the size",
         [versus(job.format(f"{10 * n:,}"), make(10 * n), f"at {n:,}", make(n), 5) for job, (n, make) in SCALED.items()],

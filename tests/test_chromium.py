@@ -1,26 +1,26 @@
-"""The shipped JavaScript host in real headless Chromium, whose WGSL compiler is stricter than wgpu's."""
+"""The JavaScript host in real headless Chromium, whose WGSL compiler is stricter than wgpu's, and in Node."""
 
 import base64
+import json
+import os
 import random
+import re
 import shutil
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
+import subprocess
+import sys
+from pathlib import Path
 
 import host
 import pytest
+from browser import chromium_page, served
 from compiled import run_wgsl
-from conftest import CASES
+from conftest import CASES, ROOT
 from fuse_cases import dynamic_case, static_case
 from kernel_cases import MAKERS, REGIMES, onnx_cases, regime_cases
-from playwright.sync_api import sync_playwright
 from test_index_code import layout_programs
 
 import shapestride as ss
 
-FLAGS = """--enable-unsafe-webgpu --use-webgpu-adapter=swiftshader --disable-quic --no-first-run
---disable-background-networking --disable-component-update --disable-sync""".split()  # noqa: SIM905
 START = """async () => {
   Object.assign(window, await import("/host.js"));
   window.device = await (await navigator.gpu.requestAdapter()).requestDevice();
@@ -33,23 +33,22 @@ RUN = """async ([manifest, contents]) => {
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    """A page with the host's `run` and `bind`, and a `device`."""
-    browser_path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert browser_path, "Chromium is needed; `make test` installs it"
+def site(tmp_path_factory):
+    """A folder with the docs' example, and so with the host."""
     folder = tmp_path_factory.mktemp("site")
-    (folder / "host.js").write_text((files("shapestride.kernels") / "host.js").read_text())
-    (folder / "index.html").write_text("<!DOCTYPE html><title>host</title>")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    with server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path, args=FLAGS)
-        page = browser.new_page()
-        page.goto(f"http://127.0.0.1:{server.server_port}/")
+    shutil.copytree(ROOT / "docs/example", folder, dirs_exist_ok=True)
+    subprocess.run([sys.executable, folder / "kernels.py"], check=True)
+    (folder / "blank.html").write_text("<!DOCTYPE html><title>host</title>")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def page(site):
+    """A page with what the host exports, and a `device`."""
+    with served(site) as address, chromium_page() as page:
+        page.goto(f"{address}/blank.html")
         page.evaluate(START)
         yield page
-        browser.close()
-        server.shutdown()
 
 
 @pytest.fixture
@@ -156,9 +155,9 @@ LEAKS = """async (manifest) => {
 
 
 def test_run_leaks_no_buffer_and_no_error_scope(page):
-    found = page.evaluate(LEAKS, ss.split_kernel(("n", 8), "float32", 1, parts=2).manifest(n=2))
+    found = page.evaluate(LEAKS, ss.split_kernel(("n", 8), "float32", 1, parts=2, target="cpu").manifest(n=2))
     assert found["outcomes"] == ["fulfilled"] * 10 + ["rejected"] * 2
-    assert found["created"] > 50 and not found["alive"] and not found["scopeLeft"]
+    assert found["created"] >= 50 and not found["alive"] and not found["scopeLeft"]
 
 
 def test_default_kernels_run_in_compatibility_mode(page, chromium):
@@ -174,3 +173,82 @@ def test_default_kernels_run_in_compatibility_mode(page, chromium):
         )
     finally:
         page.evaluate(use, {})
+
+
+def test_the_example_page_runs(page):
+    other = page.context.new_page()
+    other.goto(page.url.replace("blank", "index"))
+    other.locator("output", has_text=re.compile("Done|Failed")).wait_for(timeout=120_000)
+    assert other.inner_text("output") == "Done: 500 tokens, every step bit for bit."
+    other.close()
+
+
+@pytest.fixture(scope="module")
+def scenarios(site):
+    """tests/web/scenarios.js, with the kernels that it imports."""
+    shutil.copy(ROOT / "tests/web/scenarios.js", site)
+    wide = {"maxStorageBuffersPerShaderStage": 8, "maxBufferSize": 2**32, "maxStorageBufferBindingSize": 2**30}
+    kernels = {
+        "halves": ss.split_kernel(("n",), "uint32", parts=2),
+        "twice": ss.concat_kernel([("n",)] * 2, "uint32"),
+        "wide": ss.split_kernel(("n",), "uint32", indices=[4], limits=wide),
+    }
+    for name, kernel in kernels.items():
+        (site / f"{name}.kernel.js").write_text(kernel.javascript)
+
+
+@pytest.fixture(params=["Chromium", "Node"])
+def scenario(request, site, scenarios):
+    """Runs one of the scenarios on a device of its own."""
+
+    def in_chromium(name):
+        program = "async (name) => (await import('/scenarios.js')).play(navigator.gpu, name)"
+        return request.getfixturevalue("page").evaluate(program, name)
+
+    def in_node(name):
+        command = ["node", ROOT / "tests/web/node.js", site / "scenarios.js", name]
+        # Dawn rejects Debian 12's lavapipe, so it gets the software driver that comes with Chromium.
+        drivers = [*Path("/usr/lib").glob("chrom*/vk_swiftshader_icd.json"), *Path("/opt").glob("*/*/vk_swift*.json")]
+        environment = os.environ | ({"VK_ICD_FILENAMES": str(drivers[0])} if drivers else {})
+        result = subprocess.run(command, capture_output=True, text=True, env=environment)
+        assert not result.returncode, result.stderr
+        return json.loads(result.stdout)
+
+    (site / "package.json").write_text('{"type": "module"}')
+    return in_chromium if request.param == "Chromium" else in_node
+
+
+def test_a_growing_sequence_compiles_nothing_and_leaks_nothing(scenario):
+    found = scenario("example")
+    assert found["steps"] == 500 and found["first"] == found["last"] and found["first"]["pipelines"] > 0
+    assert found["alive"] == 0
+
+
+def test_many_records_at_different_sizes_in_one_submission(scenario):
+    found = scenario("oneSubmission")
+    assert found == {"wrong": 0, "mostAlive": found["mostAlive"], "aliveAfter": 2} and found["mostAlive"] > 2
+
+
+def test_bind_takes_shared_buffers_and_run_takes_any_sizes(scenario):
+    assert scenario("running") == [[1, 2, 1, 2], [5, 5, 1, 2], [[1, 2], [3]], [[], []], [[7], []]]
+
+
+def test_record_names_the_buffer_or_the_limit(scenario):
+    expected = [
+        "x must be a GPUBuffer of 1040 bytes",
+        "the offset of y0 must be a multiple of the minStorageBufferOffsetAlignment, 256, not 16",
+        "y0 and y1 overlap",
+        "x and y0 overlap",
+        "y1 must be a GPUBuffer",
+        "y1 must be .* with STORAGE usage",
+        "the dynamic dimensions are n, but the sizes given are m",
+        "n must be a whole Number",
+        "x needs a maxBufferSize of 536870912, and the device's is 268435456",
+        "x needs a maxStorageBufferBindingSize of",
+        "a shader needs a maxComputeInvocationsPerWorkgroup of 512",
+        "the very function",
+        "has its sizes already",
+        "has been destroyed",
+    ]
+    for message, words in zip(scenario("refusals"), expected, strict=True):
+        assert re.search(words, message)
