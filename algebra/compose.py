@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from functools import reduce
+from operator import or_
 from typing import Any, overload
 
 from shapestride.layout.aliases import Nested, Parts, Scalar
 from shapestride.layout.basis import Basis
 from shapestride.layout.composed import AnyLayout, ComposedLayout, along, as_arranged, as_layout, selected_by
-from shapestride.layout.core import A, Arranged, Layout, flat_of, trusted, with_paths
+from shapestride.layout.core import A, Arranged, Layout, flat_of, size_of, trusted, with_paths
 from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.flat import COORDINATE, Flat, modes_of, scan, unzip
 from shapestride.layout.nested import as_extent, leaves, nest_like, top_modes
@@ -22,10 +25,10 @@ from .trace import listeners, note
 @overload
 def composition(outer: Swizzle, inner: AnyLayout) -> ComposedLayout: ...
 @overload
-def composition(outer: AnyLayout, inner: ComposedLayout) -> ComposedLayout: ...
+def composition(outer: AnyLayout, inner: ComposedLayout | Swizzle) -> ComposedLayout: ...
 @overload
 def composition(outer: A, inner: Tiler) -> A: ...
-def composition(outer: Swizzle | Arranged, inner: Tiler | ComposedLayout) -> Arranged:
+def composition(outer: Swizzle | Arranged, inner: Tiler | ComposedLayout | Swizzle) -> Arranged:
     """R(i) = outer(inner(i)), with the nesting and size of `inner`. Past its size, `outer` extends its last mode.
 
     `inner` may be any tiler. It is refused only when no layout with its nesting obeys the law or, above 4,096
@@ -33,7 +36,8 @@ def composition(outer: Swizzle | Arranged, inner: Tiler | ComposedLayout) -> Arr
 
     Args:
         outer: A layout, a Tensor or a Swizzle.
-        inner: A composed layout, or a tiler: a layout, an integer n for `n:1`, or a tuple with a tiler for each mode.
+        inner: A swizzle, a composed layout, or a tiler: a layout, an integer n for `n:1`, or a tuple with a tiler for
+            each mode.
 
     >>> composition(Layout((4, 3), (1, 10)), Layout((2, 6), (1, 2)))
     (2,(2,3)):(1,(2,10))
@@ -46,6 +50,8 @@ def composition(outer: Swizzle | Arranged, inner: Tiler | ComposedLayout) -> Arr
             return with_paths(result, outer.paths) if flat.kind else result
         if isinstance(outer, Swizzle):
             return ComposedLayout(outer, 0, as_layout(inner))
+        if isinstance(inner, Swizzle):
+            return _after_swizzle(as_arranged(outer), inner)
         if isinstance(inner, ComposedLayout):
             return selected_by(as_arranged(outer), inner)
         return apply_tiler(_compose_mode, outer, inner, SELECTED, True)
@@ -53,11 +59,29 @@ def composition(outer: Swizzle | Arranged, inner: Tiler | ComposedLayout) -> Arr
         raise error.within("composition", outer, inner) from None
 
 
+def _after_swizzle(outer: Arranged, swizzle: Swizzle) -> Arranged:
+    """Where `outer` only moves the swizzle's two fields to other bits, the swizzle can go outside it, as in CuTe."""
+    size, reach = size_of(outer), 1 << (swizzle.source | swizzle.target).bit_length()
+    if size % reach:
+        raise LayoutError(f"the size {size} is no multiple of the {reach} indices that {swizzle} permutes together")
+    if isinstance(outer, Layout) and size and not flat_of(outer).kind and not size & (size - 1):
+        columns = [outer.at(1 << bit) for bit in range(size.bit_length() - 1)]
+        source, target = (outer.at(mask & -mask) for mask in (swizzle.source, swizzle.target))
+        if min(columns, default=0) >= 0 and sum(columns) == reduce(or_, columns, 0) and min(source, target) > 0:
+            with suppress(LayoutError):
+                moved = Swizzle(
+                    swizzle.bits, min(source, target).bit_length() - 1, source.bit_length() - target.bit_length()
+                )
+                if all(moved.at(c) == outer.at(swizzle.at(1 << n)) for n, c in enumerate(columns)):
+                    return ComposedLayout(moved, 0, outer)
+    return selected_by(outer, ComposedLayout(swizzle, 0, Layout(outer.core._shape)))
+
+
 def _compose_mode(flat: Flat, inner: Tile, shape: Nested, stride: Nested) -> Parts:
     if type(inner) is not Layout:
         return compose(flat, inner if type(inner) is int and inner >= 0 else as_extent(inner), 1)
     if (flat_of(inner)).kind & COORDINATE:
-        return _compose_coordinates(shape, stride, inner)
+        return compose_coordinates(shape, stride, inner)
     return compose(flat, inner._shape, inner._stride)
 
 
@@ -162,7 +186,7 @@ def _walk(
     return tuple(extents), tuple(steps)
 
 
-def _compose_coordinates(shape: Nested, stride: Nested, inner: Layout) -> Parts:
+def compose_coordinates(shape: Nested, stride: Nested, inner: Layout) -> Parts:
     """Where `inner` gives coordinates, each of its leaves goes through the mode that it steps along."""
     steps = leaves(inner._stride)
     if any(isinstance(step, Basis) and len(step.steps) > 1 for step in steps):

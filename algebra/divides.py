@@ -8,11 +8,12 @@ from operator import mul
 from shapestride.layout.aliases import Mode, Nested, Parts, Scalar
 from shapestride.layout.core import A, Layout, flat_of, leaf_modes, trusted
 from shapestride.layout.errors import LayoutError, UnprovedError
-from shapestride.layout.flat import Flat, unzip
-from shapestride.layout.nested import leaves, product
+from shapestride.layout.flat import COORDINATE, Flat, unzip
+from shapestride.layout.modes import make_layout
+from shapestride.layout.nested import leaves, product, top_modes
 
-from .compose import compose, runs_evenly
-from .gaps import gaps
+from .compose import compose, compose_coordinates, runs_evenly
+from .gaps import coordinate_gaps, gaps
 from .tiler import LOGICAL, ZIPPED_DIVIDE, Tile, Tiler, apply_tiler, unpacked
 from .trace import listeners, note
 
@@ -94,6 +95,10 @@ def flat_divide(layout: A, tiler: Tiler, *, keep_modes: bool = False) -> A:
 def _divide_mode(flat: Flat, tiler: Tile, shape: Nested, stride: Nested, unmerged: bool = False) -> Parts:
     size = flat.size
     if isinstance(tiler, Layout):
+        if flat_of(tiler).kind & COORDINATE:
+            return compose_coordinates(
+                shape, stride, make_layout(tiler, coordinate_gaps(tiler, top_modes(shape), True))
+            )
         tile_shape = tiler._shape
         tile_stride = tiler._stride
         rest_shape, rest_stride = unzip(gaps(flat_of(tiler), size, True))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cmp_to_key
 from typing import TypeVar
 
-from shapestride.layout.aliases import Mode, Scalar, ShapeLike
-from shapestride.layout.composed import AnyLayout
-from shapestride.layout.core import Layout, flat_of, trusted
+from shapestride.layout.aliases import Mode, Nested, Scalar, ShapeLike
+from shapestride.layout.basis import Basis, Path, as_coordinate
+from shapestride.layout.composed import AnyLayout, along
+from shapestride.layout.core import Layout, flat_of, trusted, with_paths
 from shapestride.layout.errors import LayoutError, wrong_type
 from shapestride.layout.flat import COORDINATE, Flat, unzip
-from shapestride.layout.nested import as_shape, product
+from shapestride.layout.nested import as_shape, leaves, nest_like, product, text, top_modes
 from shapestride.layout.symbols import Sym, check_not_empty, proved_nonnegative, unproved
 
 from .trace import listeners, note
@@ -25,8 +27,8 @@ def complement(layout: AnyLayout, cotarget: ShapeLike = 1) -> Layout:
     filled. Modes that interleave or overlap are refused.
 
     Args:
-        layout: A plain layout.
-        cotarget: The size to cover, or a shape of that size.
+        layout: A plain layout. One that gives coordinates has a complement along each mode of those.
+        cotarget: The size to cover, or a shape of that size. For coordinates, the shape to cover.
 
     >>> complement(Layout((2, 2), (1, 6)), 24)
     (3,2):(2,12)
@@ -34,11 +36,40 @@ def complement(layout: AnyLayout, cotarget: ShapeLike = 1) -> Layout:
     try:
         if type(layout) is not Layout:
             layout = as_plain(layout)
+        if (flat := flat_of(layout)).kind & COORDINATE:
+            return coordinate_gaps(layout, as_shape(cotarget), False)
         size = cotarget if type(cotarget) is int and cotarget >= 0 else product(as_shape(cotarget))
-        shape, stride = unzip(gaps(flat_of(layout), size, False))
+        shape, stride = unzip(gaps(flat, size, False))
     except LayoutError as error:
         raise error.within("complement", layout, cotarget) from None
     return trusted(shape, stride)
+
+
+def by_coordinate(layout: Layout, operation: Callable[[Layout, Path], Layout]) -> Layout:
+    """A mode for each leaf of the coordinates that `layout` gives, made from the layout of that leaf alone."""
+    if any(isinstance(stride, Basis) and len(stride.steps) > 1 for stride in leaves(layout._stride)):
+        raise LayoutError("each basis stride must step along one mode only")
+    parts = [operation(along(layout, path).core, path) for path in layout.paths]
+    profile = as_coordinate(0, layout.paths)
+    return trusted(
+        nest_like(profile, (each._shape for each in parts)), nest_like(profile, (each._stride for each in parts))
+    )
+
+
+def coordinate_gaps(layout: Layout, shape: Nested, exact: bool) -> Layout:
+    """The complement in `shape` of a layout that gives coordinates. Modes that it never steps along are all gap."""
+    if isinstance(shape, tuple):
+        layout = with_paths(layout, [(mode,) for mode in range(layout.paths[-1][0] + 1, len(shape))])
+
+    def complement_along(part: Layout, path: Path) -> Layout:
+        mode = shape
+        for number in path if shape != 1 else ():
+            if number >= len(top_modes(mode)):
+                raise LayoutError(f"the layout steps along mode {number}, which the shape {text(shape)} lacks")
+            mode = top_modes(mode)[number]
+        return trusted(*unzip([(n, Basis(step, *path)) for n, step in gaps(flat_of(part), product(mode), exact)]))
+
+    return with_paths(by_coordinate(layout, complement_along), layout.paths)
 
 
 def as_plain(value: object, what: str = "the operand") -> Layout:

@@ -5,22 +5,24 @@ from __future__ import annotations
 from math import gcd
 from typing import Any
 
-from shapestride.layout.aliases import Scalar
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, layout_of, stages_of
+from shapestride.layout.aliases import Mode, Scalar
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_concrete, as_layout, own_layout, stages_of
 from shapestride.layout.core import Arranged, Layout, allocate, flat_of, size_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.extent import offset_range
 from shapestride.layout.flat import COORDINATE, merge, modes_of, unzip
-from shapestride.layout.nested import leaves, outward_size, weights_of
+from shapestride.layout.nested import leaves, map_leaves, outward_size, weights_of
 from shapestride.layout.swizzle import Swizzle
-from shapestride.layout.symbols import Sym, check_not_empty, unproved
+from shapestride.layout.symbols import Sym, ceil_div, check_not_empty, unproved
 
 from .compose import composition
-from .gaps import sort_by_stride
+from .gaps import as_plain, by_coordinate, sort_by_stride
 
 
 def right_inverse(layout: AnyLayout) -> Any:
     """The R with A(R(i)) = i for as long a run 0, 1, 2, ... as the modes of A make in turn.
+
+    If A gives coordinates, R takes them.
 
     Args:
         layout: A plain layout, or a swizzle over one at offset 0.
@@ -32,7 +34,7 @@ def right_inverse(layout: AnyLayout) -> Any:
         return _composed_right_inverse(layout)
     flat = flat_of(layout)
     if flat.kind & COORDINATE:
-        raise _no_inverse().within("right_inverse", layout)
+        return by_coordinate(layout, lambda part, _: right_inverse(part))
     if not flat.size:
         return trusted(0, 1)
     by_stride = {}
@@ -65,10 +67,6 @@ def right_inverse(layout: AnyLayout) -> Any:
     return result
 
 
-def _no_inverse() -> LayoutError:
-    return LayoutError("a layout that gives coordinates has no inverse over offsets")
-
-
 def _swizzle_and_inner(layout: AnyLayout) -> tuple[Swizzle, Layout]:
     layout = as_layout(layout)
     if isinstance(layout, Layout):
@@ -97,7 +95,8 @@ def _composed_right_inverse(layout: AnyLayout) -> AnyLayout:
 def left_inverse(layout: AnyLayout) -> Any:
     """The R with R(A(i)) = i. Where A broadcasts, A(R(A(i))) = A(i).
 
-    Taken by increasing stride, each mode must end before the next begins, and each stride must divide the next.
+    Taken by increasing stride, each mode must begin past all that those before it reach. Where a stride does not
+    divide the next, R is a composed layout. If A gives coordinates, R takes them.
 
     Args:
         layout: A plain layout, or a swizzle over one at offset 0.
@@ -111,7 +110,7 @@ def left_inverse(layout: AnyLayout) -> Any:
         return ComposedLayout(left_inverse(inner), 0, ComposedLayout(swizzle, 0, Layout(count)))
     flat = flat_of(layout)
     if flat.kind & COORDINATE:
-        raise _no_inverse()
+        return by_coordinate(layout, lambda part, _: as_plain(left_inverse(part), "the inverse along each mode"))
     if not flat.size:
         return trusted(0, 1)
     modes = modes_of(flat)
@@ -126,7 +125,7 @@ def left_inverse(layout: AnyLayout) -> Any:
         if isinstance(stride % below, Sym):
             raise unproved(f"the stride {stride} is a multiple of {below}")
         if stride % below:
-            raise LayoutError(f"uneven stride: {stride} is no multiple of the next smaller stride {below}")
+            return _uneven_left_inverse(layout, [(extent, stride) for stride, extent, _ in ordered])
         if not stride >= below * below_extent:
             raise LayoutError(f"overlapping modes: {extent}:{stride} starts inside {below_extent}:{below}")
         result.append((stride // below, below_weight))
@@ -135,6 +134,21 @@ def left_inverse(layout: AnyLayout) -> Any:
     if inverse.size != flat.size:
         check_not_empty(flat.size)
     return trusted(*unzip(modes_of(inverse)))
+
+
+def _uneven_left_inverse(layout: Layout, modes: list[Mode]) -> ComposedLayout:
+    """First move the offsets apart, so that the greatest uneven stride becomes a multiple of the one below it."""
+    as_concrete(layout)
+    number = max(n for n in range(1, len(modes)) if modes[n][1] % modes[n - 1][1])
+    (_, below), (_, stride) = modes[number - 1 : number + 1]
+    if stride <= (reach := sum((extent - 1) * step for extent, step in modes[:number])):
+        raise LayoutError(
+            f"uneven stride: {stride} is no multiple of {below}, and starts inside the reach {reach} below it"
+        )
+    wider = ceil_div(stride, below) * below
+    strides = map_leaves(lambda step: step // stride * wider if step >= stride else step, layout._stride)
+    apart = Layout((stride, offset_range(layout).greatest // stride + 1), (1, wider))
+    return ComposedLayout(left_inverse(trusted(layout._shape, strides)), 0, apart)
 
 
 @reports_call
@@ -157,10 +171,11 @@ def nullspace(layout: AnyLayout) -> Layout:
 
 
 @reports_call
-def max_common_layout(a: Arranged, b: Arranged) -> Layout:
+def max_common_layout(a: Arranged, b: Arranged) -> Any:
     """The longest R with a(R(i)) = i = b(R(i)): the indices at which both layouts run 0, 1, 2, ...
 
-    Under a swizzle, the run is cut to what the swizzle keeps together, and counts from the first offset.
+    Under one swizzle at offset 0 on both sides, R undoes it. Otherwise the run is cut to what the swizzles keep
+    together, and counts from the first offset.
 
     Args:
         a: A layout or a Tensor.
@@ -169,7 +184,9 @@ def max_common_layout(a: Arranged, b: Arranged) -> Layout:
     >>> max_common_layout(Layout((4, 8), (1, 4)), Layout((4, 8), (1, 8)))
     4:1
     """
-    layouts = [layout_of(a), layout_of(b)]
+    layouts = [own_layout(a), own_layout(b)]
+    if any(layout.paths for layout in layouts):
+        raise LayoutError("a layout that gives coordinates has no run of offsets")
     inverses = [flat_of(right_inverse(layout.core)) for layout in layouts]
     if not all(inverse.size for inverse in inverses):
         return trusted(0, 1)
@@ -193,6 +210,10 @@ def max_common_layout(a: Arranged, b: Arranged) -> Layout:
             kept = gcd(kept, offset, 1 << function.base)
     if kept == size:
         return common
+    if len(stages := stages_of(layouts[0])) == 1 and stages == stages_of(layouts[1]):
+        [(swizzle, offset)] = stages
+        if isinstance(swizzle, Swizzle) and not offset and size >= (window := 1 << swizzle.target.bit_length()):
+            return ComposedLayout(common, 0, ComposedLayout(swizzle, 0, Layout(size // window * window)))
     [(first_extent, _), *_] = modes
     first = composition(common, gcd(kept, first_extent))
     return first if size_of(first) > 1 else trusted(1, 0)

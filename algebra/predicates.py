@@ -8,7 +8,7 @@ from math import gcd
 
 from shapestride.layout.aliases import Mode, Scalar
 from shapestride.layout.basis import component
-from shapestride.layout.composed import AnyLayout, ComposedLayout, along, layout_of, symbols_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, along, own_layout, symbols_of
 from shapestride.layout.core import Arranged, Layout, flat_of, size_of, trusted
 from shapestride.layout.errors import reports_call
 from shapestride.layout.extent import loose_range, offset_range
@@ -62,7 +62,7 @@ def is_injective(layout: Arranged) -> bool:
 
 def _as_function(value: Arranged) -> AnyLayout:
     """The layout of `value`; where it gives coordinates, their column-major index in the box that they span."""
-    layout = layout_of(value)
+    layout = own_layout(value)
     if not layout.paths or not size_of(layout):
         return layout
     weights, weight = {}, 1
@@ -165,7 +165,7 @@ def equivalent(a: Arranged, b: Arranged) -> bool:
     >>> equivalent(Layout((2, 4), (1, 2)), Layout(8)), equivalent(Layout((2, 4), (4, 1)), Layout(8))
     (True, False)
     """
-    a, b = (_simplest(layout_of(value)) for value in (a, b))
+    a, b = (_simplest(own_layout(value)) for value in (a, b))
     size = size_of(a)
     if a == b or size == size_of(b) == 0:
         return True

@@ -12,7 +12,7 @@ from shapestride.layout.flat import COORDINATE, Flat, flat_form
 from shapestride.layout.modes import make_layout, make_ordered_layout, mode_sizes
 from shapestride.layout.nested import as_extent, as_shape, map_leaves, product, top_modes
 from shapestride.layout.swizzle import Swizzle
-from shapestride.layout.symbols import Sym, unproved
+from shapestride.layout.symbols import ceil_div
 
 from .compose import compose
 from .gaps import as_plain, gaps
@@ -113,7 +113,7 @@ def raked_product(block: L, tiler: Layout | ShapeLike) -> L:
 
 @reports_call
 def tile_to_shape(block: L, shape: ShapeLike, order: ShapeLike | None = None) -> L:
-    """The blocked product that fills `shape`, with the blocks ranked by `order`. Each mode must divide.
+    """The blocked product that fills `shape`, with the blocks ranked by `order`. As in a divide, counts round up.
 
     Args:
         block: The layout to repeat.
@@ -129,11 +129,9 @@ def tile_to_shape(block: L, shape: ShapeLike, order: ShapeLike | None = None) ->
         raise LayoutError(f"the block has {len(sizes)} modes, but the shape has only {len(targets)}")
     counts = []
     for target, size in zip(targets, sizes + (1,) * len(targets)):
-        if size and isinstance(target % size, Sym):
-            raise unproved(f"{target} is a multiple of {size}")
-        if not size or target % size:
-            raise LayoutError(f"the extent {target} is no multiple of the block's {size}")
-        counts.append(target // size)
+        if not size:
+            raise LayoutError("an empty block fills nothing")
+        counts.append(ceil_div(target, size))
     return blocked_product(block, Layout(counts) if order is None else make_ordered_layout(counts, order))
 
 

@@ -7,7 +7,7 @@ from math import prod
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from shapestride.layout.aliases import Items, Scalar, ScalarLike
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, layout_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, own_layout
 from shapestride.layout.core import Arranged, BaseLayout, Layout, size_of
 from shapestride.layout.errors import LayoutError, wrong_type
 from shapestride.layout.extent import offset_range, placement
@@ -82,7 +82,7 @@ def described(name: str, role: str, shape_or_layout: BufferLike) -> tuple[Buffer
         dimensions = as_dimensions(shape_or_layout)
         return Buffer(name, role, dimensions), Side(name, row_major(dimensions))
     given = shape_or_layout
-    layout = as_layout(given.layout if isinstance(given, Piece) else layout_of(given), f"the {role}")
+    layout = as_layout(given.layout if isinstance(given, Piece) else own_layout(given), f"the {role}")
     if layout.paths:
         raise LayoutError(f"the {role} {layout} gives coordinates, and offsets are needed here")
     origin, length = placement(layout)

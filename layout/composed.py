@@ -204,7 +204,7 @@ def as_arranged(value: A) -> A:
     return value
 
 
-def layout_of(value: Arranged) -> AnyLayout:
+def own_layout(value: Arranged) -> AnyLayout:
     """A layout itself, or the layout of a tensor."""
     return as_layout(getattr(as_arranged(value), "layout", value))
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from operator import getitem
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from .aliases import CoordLike, Mode, Nested, Parts, Scalar, ScalarLike, ShapeLike
@@ -54,6 +56,10 @@ class Arranged(Displayed):
 
     def rearranged(self: A, operation: Rearrangement, tiler: object = None) -> A:
         """The same thing with `operation` applied to its core. A `tiler` is passed where it may reach past the end."""
+        raise NotImplementedError
+
+    def started_at(self: A, coord: object) -> A:
+        """A Tensor with the same layout, from the element at `coord` on."""
         raise NotImplementedError
 
     @property
@@ -120,8 +126,10 @@ class BaseLayout(Arranged):
         assert isinstance(self, BaseLayout)
         return self.map_scalars(lambda scalar: evaluate(scalar, lookup))
 
-    def __getitem__(self: A, mode: int | slice) -> A:
-        """Mode `mode` as a layout of its own. A slice gives a layout of those modes."""
+    def __getitem__(self: A, mode: int | slice | tuple[int, ...]) -> A:
+        """Mode `mode` as a layout of its own. A slice gives a layout of those modes, and a tuple is a path."""
+        if isinstance(mode, tuple):
+            return reduce(getitem, [as_integer(step, "each mode of a path") for step in mode], self)  # type: ignore[arg-type]
 
         def pick(core: Layout) -> Layout:
             shape, stride = top_modes(core._shape), top_modes(core._stride)

@@ -6,7 +6,7 @@ from typing import Any
 
 from .aliases import Scalar
 from .basis import as_coordinate, from_steps
-from .composed import AnyLayout, ComposedLayout, along, as_concrete, layout_of
+from .composed import AnyLayout, ComposedLayout, along, as_concrete, own_layout
 from .core import Arranged, Layout, flat_of, size_of
 from .errors import reports_call
 from .flat import Bounds, merge, modes_of, reach
@@ -18,18 +18,19 @@ _WIDEST_WINDOW = 2**18
 
 
 @reports_call
-def cosize(layout: Arranged) -> Any:
+def cosize(layout: Arranged, *path: int) -> Any:
     """The length of the shortest buffer that holds every offset, and offset 0. It is exact for a swizzled layout.
 
     For a layout that gives coordinates it is a tuple, with that length along each mode.
 
     Args:
         layout: A layout or a Tensor.
+        *path: A mode, a sub-mode of that and so on, to ask about in place of the whole.
 
     >>> cosize(Layout(4, -1)), cosize(ComposedLayout(Swizzle(2, 0, 2), 0, Layout((3, 3), (4, 1))))
     (4, 12)
     """
-    layout = layout_of(layout)
+    layout = own_layout(layout)[path]
     if paths := layout.paths:
         return outward(as_coordinate(from_steps({path: span(along(layout, path)) for path in paths}), paths))
     return outward(span(layout))

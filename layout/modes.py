@@ -108,33 +108,43 @@ def make_identity_layout(shape: ShapeLike) -> Layout:
 
 
 @reports_call
-def size(value: Arranged | ShapeLike) -> int:
+def size(value: Arranged | ShapeLike, *path: int) -> int:
     """The number of coordinates of a layout, tensor or shape.
 
     Args:
         value: A layout, a Tensor or a shape.
+        *path: A mode, a sub-mode of that and so on, to ask about in place of the whole.
     """
-    return outward_size(size_of(value) if isinstance(value, Arranged) else product(as_shape(value)))
+    return outward_size(size_of(value) if isinstance(value, Arranged) and not path else product(_at(value, path)))
 
 
 @reports_call
-def rank(value: Arranged | ShapeLike) -> int:
+def rank(value: Arranged | ShapeLike, *path: int) -> int:
     """The number of top-level modes of a layout, tensor or shape.
 
     Args:
         value: A layout, a Tensor or a shape.
+        *path: A mode, a sub-mode of that and so on, to ask about in place of the whole.
     """
-    return len(top_modes(shape_of(value)))
+    return len(top_modes(_at(value, path)))
 
 
 @reports_call
-def depth(value: Arranged | ShapeLike) -> int:
+def depth(value: Arranged | ShapeLike, *path: int) -> int:
     """The levels of nesting of a layout, tensor or shape: 0 for `8:1`, 1 for `(4,8):(1,4)`.
 
     Args:
         value: A layout, a Tensor or a shape.
+        *path: A mode, a sub-mode of that and so on, to ask about in place of the whole.
     """
-    return nesting(shape_of(value))
+    return nesting(_at(value, path))
+
+
+def _at(value: object, path: tuple[int, ...]) -> Nested:
+    shape = shape_of(value)
+    for mode in path:
+        shape = top_modes(shape)[mode_number(mode, len(top_modes(shape)))]
+    return shape
 
 
 def mode_sizes(value: Arranged) -> tuple[Scalar, ...]:

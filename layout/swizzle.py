@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, SupportsIndex
 
 from .aliases import Bounded
@@ -33,8 +34,9 @@ class Swizzle:
     shift: int
 
     def __post_init__(self) -> None:
-        for name, least in (("bits", 0), ("base", 0), ("shift", None)):
-            object.__setattr__(self, name, as_integer(getattr(self, name), f"a swizzle's {name}", least))
+        if not type(self.bits) is type(self.base) is type(self.shift) is int or self.bits < 0 or self.base < 0:
+            for name, least in (("bits", 0), ("base", 0), ("shift", None)):
+                object.__setattr__(self, name, as_integer(getattr(self, name), f"a swizzle's {name}", least))
         check_limit(self.bits + self.base + abs(self.shift), MAX_BITS, "bits in a swizzle")
         if abs(self.shift) < self.bits:
             raise LayoutError(f"in {self} the two fields overlap: the shift must be at least {self.bits} in size")
@@ -68,7 +70,7 @@ class Swizzle:
             return self.at(offset.astype("int64"))
         return self.at(offset if hasattr(offset, "greatest") else as_integer(offset, "an offset"))
 
-    def on_elements(self, element_bytes: int) -> Swizzle:
+    def on_elements(self, element_bytes: float) -> Swizzle:
         """This swizzle of byte addresses, as a swizzle of element offsets.
 
         Args:
@@ -77,15 +79,15 @@ class Swizzle:
         >>> Swizzle(3, 4, 3).on_elements(2)
         Sw<3,3,3>
         """
-        return self.rescaled(-log2(element_bytes, "the element size"))
+        return self.rescaled(-_byte_shift(element_bytes))
 
-    def on_bytes(self, element_bytes: int) -> Swizzle:
+    def on_bytes(self, element_bytes: float) -> Swizzle:
         """This swizzle of element offsets, as a swizzle of byte addresses.
 
         Args:
             element_bytes: The size of an element, a power of two.
         """
-        return self.rescaled(log2(element_bytes, "the element size"))
+        return self.rescaled(_byte_shift(element_bytes))
 
     def rescaled(self, bits: int) -> Swizzle:
         """The same permutation, on units that are 2**bits times finer."""
@@ -97,12 +99,25 @@ class Swizzle:
         return f"Sw<{self.bits},{self.base},{self.shift}>"
 
 
+def bits_of(element_bytes: object) -> int:
+    """The bits in an element, whose size is whole bytes or else 0.5."""
+    return (
+        4
+        if isinstance(element_bytes, Real) and element_bytes == 0.5
+        else 8 * as_integer(element_bytes, "element_bytes", 1)
+    )
+
+
 def log2(value: object, what: str) -> int:
     """The exponent of a power of two."""
     number = as_integer(value, what, 1)
     if number & (number - 1):
         raise LayoutError(f"{what} must be a power of two, not {number}")
     return number.bit_length() - 1
+
+
+def _byte_shift(element_bytes: object) -> int:
+    return -1 if bits_of(element_bytes) == 4 else log2(element_bytes, "the element size")
 
 
 IDENTITY = Swizzle(0, 0, 0)

@@ -23,6 +23,7 @@ from .algebra.inverses import (
     nullspace as nullspace,
     right_inverse as right_inverse,
 )
+from .algebra.likeness import coshape as coshape, domain_offset as domain_offset, make_layout_like as make_layout_like
 from .algebra.merging import coalesce as coalesce, filter as filter
 from .algebra.pairs import (
     alignment as alignment,
@@ -68,9 +69,23 @@ from .layout.modes import (
 )
 from .layout.parsing.reader import parse as parse, parse_tiler as parse_tiler
 from .layout.swizzle import Swizzle as Swizzle
+from .layout.tuples import (
+    append as append,
+    compatible as compatible,
+    congruent as congruent,
+    dice as dice,
+    inner_product as inner_product,
+    prepend as prepend,
+    product_each as product_each,
+    replace as replace,
+    shape_div as shape_div,
+    unflatten as unflatten,
+    weakly_congruent as weakly_congruent,
+)
 from .pictures.drawing import draw as draw, table as table
 from .tensor.copying import copy as copy
 from .tensor.core import Tensor as Tensor, from_numpy as from_numpy
+from .tensor.frameworks import layout_of as layout_of
 from .tensor.partitions import Partition as Partition, Piece as Piece, partition as partition
 from .tensor.rules import split_ranges as split_ranges
 from .tensor.splitting import split as split

@@ -15,7 +15,7 @@ from shapestride.layout.modes import flatten, select
 from .blocking import assign_in_tiles
 from .core import Tensor, as_tensor
 from .pairing import check_same_shape
-from .storage import Array, DType, apart, strided_view
+from .storage import Array, DType, apart, is_torch, strided_view
 
 
 @reports_call
@@ -35,7 +35,7 @@ def copy(src: Tensor | ArrayLike, dst: Tensor | Array) -> None:
     >>> target
     array([0, 3, 1, 4, 2, 5])
     """
-    if not isinstance(dst, (Tensor, np.ndarray)):
+    if not isinstance(dst, (Tensor, np.ndarray)) and not is_torch(dst):
         raise wrong_type("the destination", "a Tensor or a numpy array", dst)
     source, target = as_tensor(src, "the source"), as_tensor(dst, "the destination")
     size = size_of(source)

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapestride.algebra.predicates import is_injective
-from shapestride.layout.composed import AnyLayout, as_concrete
+from shapestride.layout.composed import AnyLayout, along, as_concrete
+from shapestride.layout.coordinates import natural_coordinate
 from shapestride.layout.core import Arranged, Layout, Rearrangement, size_of
 from shapestride.layout.errors import LayoutError, LayoutIndexError, brief, reports_call, wrong_type
 from shapestride.layout.extent import loose_range, offset_range
+from shapestride.layout.locate import locate
 from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import as_integer, leaves, top_modes
 
-from .edges import Edge, Slicer, edges_of
+from .edges import Edge, Slicer, edges_of, tile_coordinates
 from .slicing import KeyLike, Span, as_key, take
 from .storage import Array, DType, apart, as_array, read, unravel
 
@@ -97,7 +99,7 @@ class Tensor(Arranged):
     def __setitem__(self, key: KeyLike, value: Tensor | ArrayLike) -> None:
         view = self.select(as_key(key, self.core._shape))
         view.check_writable()
-        value = as_array(value, "the value") if isinstance(value, (Tensor, np.ndarray)) else value
+        value = as_array(value, "the value") if hasattr(value, "__array__") and not np.isscalar(value) else value
         array, is_view = read(view._data, view._layout, view._offset)
         try:
             if not np.isscalar(value) and getattr(value, "dtype", None) is not array.dtype:
@@ -135,6 +137,18 @@ class Tensor(Arranged):
         result = self._derived(lambda layout: (layout.rearranged(operation), 0))
         if tiler is not None and size_of(result):
             result._edges += filter(Edge.may_be_crossed, edges_of(operation, self.core._shape, tiler))
+        return result
+
+    def started_at(self, coord: object) -> Tensor:
+        result = self._derived(
+            lambda layout: layout.sliced(lambda core: (core, locate(coord, core._shape, core._stride)))
+        )
+        tops = top_modes(self.core._shape)
+        indices, sizes = tile_coordinates(self.core._shape, (1,) * len(tops))
+        index = locate(coord, self.core._shape, Layout(self.core._shape)._stride)
+        starts = leaves(natural_coordinate(index, tuple(sizes)))
+        edges = (Edge(along(indices, (mode,)), start, size) for mode, (start, size) in enumerate(zip(starts, sizes)))
+        result._edges += filter(Edge.may_be_crossed, edges)  # What it reaches past the end of a mode is padding.
         return result
 
     def _derived(self, operation: Slicer) -> Tensor:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
 from math import gcd, prod
 from typing import Any, TypeAlias
 
@@ -29,6 +32,8 @@ def as_array(value: object, what: str) -> Array:
     """`value` as a numpy array, with no copy if it is one."""
     if isinstance(value, np.ma.MaskedArray):
         raise wrong_type(what, "a plain array, since a mask would be lost", value)
+    if is_torch(value):
+        return _from_torch(value, what)
     if isinstance(value, (list, tuple)) or hasattr(value, "__array__"):
         try:
             return np.asarray(value)
@@ -37,6 +42,25 @@ def as_array(value: object, what: str) -> Array:
         except (TypeError, ValueError):
             pass
     raise wrong_type(what, "a numpy array", value)
+
+
+def is_torch(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def _from_torch(tensor: Any, what: str) -> Array:
+    """A view of a tensor's memory. A type that numpy lacks is that of ml_dtypes, or else an unsigned integer."""
+    name, torch = str(tensor.dtype).removeprefix("torch."), sys.modules["torch"]
+    try:
+        if not name.startswith(("bfloat", "float8")):
+            return np.asarray(tensor.detach().numpy())
+        bits = tensor.detach().view(getattr(torch, f"uint{8 * tensor.element_size()}")).numpy()
+    except (RuntimeError, TypeError) as error:
+        advice = "; layout_of gives its layout wherever it is"
+        raise LayoutError(f"numpy cannot view {what}: {' '.join(str(error).split())[:160]}{advice}") from None
+    with suppress(ImportError, AttributeError):
+        bits = bits.view(getattr(import_module("ml_dtypes"), name))
+    return np.asarray(bits)
 
 
 def restrided(array: Array, shape: Sequence[int], byte_strides: Sequence[int]) -> Array:

@@ -62,7 +62,7 @@ def test_values(operation, operands, result):
         ("logical_divide", ("8:1", "2:-1"), "negative stride"),
         ("flat_divide", ("8:1", "(2,2)"), "has 2 modes, but .* only 1"),
         ("logical_divide", ("8:1", "0"), "at least 1"),
-        ("tile_to_shape", ("(2,2):(1,2)", "(5,4)"), "5 is no multiple"),
+        ("tile_to_shape", ("(2,0):(1,2)", "(5,4)"), "an empty block"),
         ("upcast", ("(3,2):(1,2)", "4"), "carry"),
     ],
 )

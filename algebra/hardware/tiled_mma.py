@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shapestride.layout.aliases import ShapeLike
-from shapestride.layout.composed import layout_of, selected_by
+from shapestride.layout.composed import own_layout, selected_by
 from shapestride.layout.coordinates import natural_coordinate, slice_of
 from shapestride.layout.core import Arranged, Layout, size_of
 from shapestride.layout.errors import LayoutError, reports_call, wrong_type
@@ -52,7 +52,7 @@ class TiledMma(Fragments):
             thread: The thread's number in the block.
         """
         operand = _operand(operand)
-        layout = layout_of(tile)
+        layout = own_layout(tile)
         if mode_sizes(layout) != self.tile(operand):
             raise LayoutError(
                 f"the tile of {operand} has the shape {text(self.tile(operand))}, not {text(layout.shape)}"
