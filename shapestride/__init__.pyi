@@ -1,6 +1,7 @@
 # The public names. Type checkers read this file, and lazy_loader reads it to load each name on first use.
 
 from .algebra.compose import composition as composition
+from .algebra.dealing import make_layout_tv as make_layout_tv
 from .algebra.divides import (
     flat_divide as flat_divide,
     logical_divide as logical_divide,
@@ -13,8 +14,10 @@ from .algebra.gaps import complement as complement
 from .algebra.hardware.banks import bank_conflicts as bank_conflicts, coalescing as coalescing
 from .algebra.hardware.bit_matrices import from_bit_matrix as from_bit_matrix, to_bit_matrix as to_bit_matrix
 from .algebra.hardware.copy_atoms import copy_atom as copy_atom, smem_atom as smem_atom
+from .algebra.hardware.descriptors import smem_descriptor as smem_descriptor
 from .algebra.hardware.mma_atoms import mma_atom as mma_atom
 from .algebra.hardware.swizzle_search import find_swizzle as find_swizzle
+from .algebra.hardware.tiled_copy import tile_copy as tile_copy
 from .algebra.hardware.tiled_mma import tile_mma as tile_mma
 from .algebra.inverses import (
     left_inverse as left_inverse,
@@ -89,7 +92,7 @@ from .tensor.frameworks import layout_of as layout_of
 from .tensor.partitions import Partition as Partition, Piece as Piece, partition as partition
 from .tensor.rules import split_ranges as split_ranges
 from .tensor.splitting import split as split
-from .tensor.threads import make_layout_tv as make_layout_tv, thread_partition as thread_partition
+from .tensor.threads import thread_partition as thread_partition
 from .tensor.tiles import local_partition as local_partition, local_tile as local_tile
 
 __version__: str

@@ -5,13 +5,9 @@ from __future__ import annotations
 from math import gcd, prod
 from typing import TYPE_CHECKING, NamedTuple
 
-from shapestride.algebra.compose import composition
-from shapestride.algebra.divides import zipped_divide
-from shapestride.algebra.gaps import as_plain
+from shapestride.algebra.dealing import as_numbering, dealt, make_layout_tv
 from shapestride.algebra.inverses import right_inverse
 from shapestride.algebra.merging import coalesce
-from shapestride.algebra.predicates import is_bijective
-from shapestride.algebra.products import raked_product
 from shapestride.layout.aliases import CoordLike, Scalar, ShapeLike
 from shapestride.layout.basis import component
 from shapestride.layout.composed import AnyLayout, as_concrete, as_layout, offset_of
@@ -37,29 +33,6 @@ class Owner(NamedTuple):
     value: int
 
 
-@reports_call
-def make_layout_tv(threads: Layout, values: Layout) -> tuple[tuple[int, ...], Layout]:
-    """CuTe's tile shape and thread-value layout, when each of `threads` holds a patch shaped like `values`.
-
-    The result maps (thread, value) to a column-major index in the tile.
-
-    Args:
-        threads: A layout from the position of a patch to its thread.
-        values: A layout from a position in the patch to its value.
-
-    >>> make_layout_tv(Layout((4, 8), (8, 1)), Layout((1, 4)))
-    ((4, 32), ((8,4),4):((16,1),4))
-    """
-    raked = raked_product(_numbering(threads, "the thread layout"), _numbering(values, "the value layout"))
-    return mode_sizes(raked), composition(right_inverse(raked), Layout((size_of(threads), size_of(values))))
-
-
-def _numbering(layout: Layout, what: str) -> Layout:
-    if not is_bijective(as_concrete(as_plain(layout, what), what)) or not size_of(layout):
-        raise LayoutError(f"{what} {layout} must number its positions from 0, each once")
-    return layout
-
-
 class ThreadPartition(Displayed):
     """A tensor's layout cut into block tiles, and each tile dealt out to threads in vectors.
 
@@ -67,6 +40,7 @@ class ThreadPartition(Displayed):
         layout: The tensor's layout.
         tile: The extent of a block's tile along each mode.
         tv: From (thread, value) to a column-major index in the tile. Each vector's values are consecutive.
+        vector: The values in a vector.
         coordinates: From (block, thread, value) to a coordinate of the tensor, which is past its edge for padding.
         ragged: The modes that can overrun.
     """
@@ -86,11 +60,11 @@ class ThreadPartition(Displayed):
             raise LayoutError(
                 f"the threads and their vectors cover {text(one_pass)}, which does not divide {text(self.tile)}"
             )
-        first, repeats = zipped_divide(Layout(self.tile), one_pass)
-        thread_mode, vector_mode = composition(first, tv)
+        (thread_mode, vector_mode), repeats = dealt(Layout(self.tile), one_pass, tv)
+        self.vector = int(size_of(values))
         self.tv = make_layout(thread_mode, coalesce(make_layout(vector_mode, repeats)))
-        tile_modes, block_modes = zipped_divide(make_identity_layout(self._sizes), self.tile)
-        self.coordinates = make_layout(block_modes, *composition(tile_modes, self.tv))
+        shares, blocks = dealt(make_identity_layout(self._sizes), self.tile, self.tv)
+        self.coordinates = make_layout(blocks, *shares)
         self.ragged = tuple(mode for mode, (size, extent) in enumerate(zip(self._sizes, self.tile)) if size % extent)
 
     @property
@@ -205,7 +179,7 @@ def _contiguous_first(layout: Layout) -> list[int]:
 
 def _value_layout(vector: Layout | ShapeLike, order: list[int]) -> Layout:
     if isinstance(vector, Layout):
-        return _numbering(vector, "the value layout")
+        return as_numbering(vector, "the value layout")
     if isinstance(vector, (tuple, list)):
         return make_ordered_layout(_extents(vector, len(order), "the vector"), order)
     return Layout([as_integer(vector, "the vector width", 1) if rank == 0 else 1 for rank in order])

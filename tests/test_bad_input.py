@@ -224,7 +224,6 @@ def test_an_answer_or_a_refusal(call):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda piece: ss.index_code(piece, "c"),
         lambda piece: ss.composition(L, piece),
         lambda piece: ss.zipped_divide(piece, 2),
         ss.size,
@@ -234,6 +233,10 @@ def test_an_answer_or_a_refusal(call):
 def test_a_piece_is_not_taken_for_a_tuple(call):
     with pytest.raises(LayoutError, match=r"not a Piece; that has a \.layout"):
         call(ss.partition(Layout(4), parts=2)[1])
+
+
+def test_index_code_keeps_the_offset_of_a_piece():
+    assert ss.index_code(ss.partition(Layout(4), parts=2)[1], "python", expression=True) == "i + 2"
 
 
 def test_a_type_is_named_plainly():

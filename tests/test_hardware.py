@@ -30,7 +30,7 @@ def test_atoms_agree_with_cute(corpus):
 
 def test_every_atom_covers_its_tiles():
     for name in mma_atom_names():
-        if not name.startswith("SM100"):
+        if not name.startswith(("SM100_MMA", "SM103")):
             atom = ss.mma_atom(name)
             for operand in "abc":
                 layout = ss.filter(getattr(atom, operand))

@@ -1,8 +1,4 @@
-"""What a warp's access costs: bank conflicts in shared memory, and sectors in global memory.
-
-An access is a layout from (thread, value) to element offsets. A thread's values are one vector load or store,
-threads form warps of 32, and any further modes are further instructions.
-"""
+"""What a warp's access costs: bank conflicts in shared memory, and sectors in global memory."""
 
 from __future__ import annotations
 
@@ -12,69 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from shapestride.layout.composed import AnyLayout, as_concrete
-from shapestride.layout.core import size_of
+from shapestride.layout.core import Arranged
 from shapestride.layout.display import Displayed
-from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.errors import reports_call
 from shapestride.layout.limits import check_limit
-from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import as_integer, runs_text
 
-WARP = 32
-_WIDEST = 16  # Bytes in the widest load or store.
-_MAX_POINTS = 2**22
+from .accesses import Access, Integers, Vectors, vectors_of
 
-Integers = NDArray[np.int64]
+WARP = 32
+
 # Indexes an array by warp and lane, to give a row for each phase. A phase that is short repeats its last lane.
 Phases = tuple[Integers, Integers]
-
-
-class Vectors(NamedTuple):
-    """The first element of each thread's vector, with a row for each instruction."""
-
-    starts: Integers
-    length: int
-    element_bytes: int
-
-    @property
-    def bytes(self) -> int:
-        return self.length * self.element_bytes
-
-    def by_warp(self) -> Integers:
-        """The thread in each lane, with a row for each warp of each instruction. The last fills a short warp."""
-        instructions, count = self.starts.shape
-        return np.tile(np.minimum(np.arange(count + -count % WARP), count - 1).reshape(-1, WARP), (instructions, 1))
-
-    def addresses(self) -> Integers:
-        """The byte address in each lane, with the rows of `by_warp`."""
-        threads = self.by_warp()
-        starts = np.take_along_axis(self.starts, threads.reshape(len(self.starts), -1), axis=1)
-        return starts.reshape(threads.shape) * self.element_bytes
-
-
-def vectors_of(access: AnyLayout, element_bytes: int) -> Vectors:
-    """The vectors of an access, or a refusal that says why the hardware could not load one at once."""
-    layout = as_concrete(access, "the access")
-    width = as_integer(element_bytes, "element_bytes", 1)
-    threads, length = (*mode_sizes(layout), 1, 1)[:2]
-    if not size_of(layout):
-        raise LayoutError("the access is empty")
-    if length * width > _WIDEST or length * width & (length * width - 1):
-        raise LayoutError(
-            f"a thread's {length} values of {width} bytes are {length * width} bytes, but one load or store is "
-            "1, 2, 4, 8 or 16; put further instructions in a third mode"
-        )
-    check_limit(size_of(layout), _MAX_POINTS, "elements in an access")
-    offsets = layout.offsets().reshape(-1, length, threads)
-    check_limit(int(abs(offsets).max()) * width, 2**62, "bytes of address")
-    for fault, wrong in (
-        ("are not contiguous", (np.diff(offsets, axis=1) != 1).any(axis=1)),
-        (f"are not aligned to {length * width} bytes", offsets[:, 0] % length != 0),
-    ):
-        if wrong.any():
-            instruction, thread = np.argwhere(wrong)[0]
-            raise LayoutError(f"the values of thread {thread}, at {offsets[instruction, :, thread].tolist()}, {fault}")
-    return Vectors(offsets[:, 0], length, width)
 
 
 class Banks(NamedTuple):
@@ -86,10 +31,10 @@ class Banks(NamedTuple):
     def phases(self, vectors: Vectors) -> Phases:
         """The groups of lanes that are served together: as many as one word from each bank could satisfy."""
         size = WARP if vectors.bytes <= self.bytes else max(1, min(WARP, self.number * self.bytes // vectors.bytes))
-        active = WARP - (np.diff(vectors.by_warp(), axis=1) == 0).sum(axis=1)
+        active = WARP - (np.diff(vectors.by_warp(WARP), axis=1) == 0).sum(axis=1)
         sizes = np.full(len(active), size)
-        if self == NVIDIA and size < WARP:
-            sizes <<= _lanes_pair_up(vectors.addresses(), active)
+        if self == NVIDIA and size < WARP and not vectors.rows:
+            sizes <<= _lanes_pair_up(vectors.addresses(WARP), active)
         lanes = np.arange(WARP)
         warps, firsts = np.nonzero((lanes % sizes[:, None] == 0) & (lanes < active[:, None]))
         lasts = np.minimum(firsts + sizes[warps], active[warps]) - 1
@@ -97,7 +42,7 @@ class Banks(NamedTuple):
 
     def words(self, vectors: Vectors, phases: Phases) -> Integers:
         """The words that are touched, by phase, thread and position."""
-        addresses = vectors.addresses()[phases][:, :, None]
+        addresses = vectors.addresses(WARP)[phases][:, :, None]
         within = [*range(0, vectors.bytes, self.bytes), vectors.bytes - 1]
         return (addresses + within[: len(within) - (self.bytes & (self.bytes - 1) == 0)]) // self.bytes
 
@@ -146,7 +91,7 @@ class BankConflicts(Displayed):
     """`ways` is the worst phase's number of passes, and 1 means no conflict. `passes` adds up all `phases`.
 
     `words` has the words that each thread of each phase touches, `threads` has those threads, and `banks` is the number
-    of banks.
+    of banks. Each thread moves `vector_bytes` at once.
     """
 
     ways: int
@@ -156,6 +101,7 @@ class BankConflicts(Displayed):
     words: Integers = field(repr=False, compare=False)
     threads: Integers = field(repr=False, compare=False)
     banks: int = field(repr=False, compare=False)
+    vector_bytes: int = field(repr=False, compare=False)
 
     def __str__(self) -> str:
         verdict = f"{self.ways}-way conflict" if self.ways > 1 else "no conflicts"
@@ -170,16 +116,24 @@ class BankConflicts(Displayed):
 
 
 @reports_call
-def bank_conflicts(access: AnyLayout, element_bytes: int, *, banks: int = 32, bank_bytes: int = 4) -> BankConflicts:
+def bank_conflicts(
+    access: Access,
+    element_bytes: float | None = None,
+    *,
+    memory: Arranged | None = None,
+    banks: int = 32,
+    bank_bytes: int = 4,
+) -> BankConflicts:
     """How many passes shared memory needs for an access, and which threads collide on which bank.
 
     Threads that read one word share it. A wide access is served in phases, of 16 threads for 8 bytes and 8 for
     16 bytes, and only threads in one phase can conflict. Phases merge in pairs where neighbours share addresses.
 
     Args:
-        access: A layout from (thread, value) to element offsets. A thread's values are one load or store, and further
-            modes are further instructions.
-        element_bytes: The size of an element.
+        access: A layout from (thread, value) to element offsets, in which a thread's values are one load or store and
+            further modes are further instructions. Or a tiled copy, a thread partition or `(mma, "a")`, with `memory`.
+        element_bytes: The size of an element, unless the copy gives it.
+        memory: The layout or Tensor that the threads read or write.
         banks: The number of banks.
         bank_bytes: The width of a bank.
 
@@ -187,24 +141,23 @@ def bank_conflicts(access: AnyLayout, element_bytes: int, *, banks: int = 32, ba
     >>> bank_conflicts(rows, 2).ways, bank_conflicts(composition(Swizzle(3, 3, 3), rows), 2).ways
     (8, 1)
     """
-    memory, vectors = as_banks(banks, bank_bytes), vectors_of(access, element_bytes)
-    phases = memory.phases(vectors)
-    words, threads = memory.words(vectors, phases), vectors.by_warp()[phases]
-    depths = memory.depths(words)
+    model, vectors = as_banks(banks, bank_bytes), vectors_of(access, element_bytes, memory)
+    phases = model.phases(vectors)
+    words, threads = model.words(vectors, phases), vectors.by_warp(WARP)[phases]
+    depths = model.depths(words)
     passes = depths.max(axis=1)
     conflicts = []
     for phase in np.flatnonzero(passes > 1).tolist():
         users: dict[int, set[int]] = {}
-        for thread, touched in zip(threads[phase].tolist(), (words[phase] % memory.number).tolist()):
+        for thread, touched in zip(threads[phase].tolist(), (words[phase] % model.number).tolist()):
             for bank in touched:
                 users.setdefault(bank, set()).add(thread)
         ways = depths[phase].tolist()
         conflicts += [
             Conflict(phase, bank, ways[bank], tuple(sorted(users[bank]))) for bank in sorted(users) if ways[bank] > 1
         ]
-    return BankConflicts(
-        int(passes.max()), len(passes), int(passes.sum()), tuple(conflicts), words, threads, memory.number
-    )
+    counts = int(passes.max()), len(passes), int(passes.sum())
+    return BankConflicts(*counts, tuple(conflicts), words, threads, model.number, vectors.bytes)
 
 
 class Coalescing(NamedTuple):
@@ -219,21 +172,24 @@ class Coalescing(NamedTuple):
 
 
 @reports_call
-def coalescing(access: AnyLayout, element_bytes: int, *, sector_bytes: int = 32) -> Coalescing:
+def coalescing(
+    access: Access, element_bytes: float | None = None, *, memory: Arranged | None = None, sector_bytes: int = 32
+) -> Coalescing:
     """How well an access to global memory coalesces. Offset 0 is taken to start a sector.
 
     Args:
-        access: A layout from (thread, value) to element offsets. A thread's values are one load or store, and further
-            modes are further instructions.
-        element_bytes: The size of an element.
+        access: A layout from (thread, value) to element offsets, in which a thread's values are one load or store and
+            further modes are further instructions. Or a tiled copy, a thread partition or `(mma, "a")`, with `memory`.
+        element_bytes: The size of an element, unless the copy gives it.
+        memory: The layout or Tensor that the threads read or write.
         sector_bytes: The size of the aligned blocks in which memory is read.
 
     >>> coalescing(Layout(32, 1), 4), coalescing(Layout(32, 8), 4)
     (Coalescing(sectors=4, fewest=4), Coalescing(sectors=32, fewest=4))
     """
-    vectors, sector = vectors_of(access, element_bytes), as_integer(sector_bytes, "sector_bytes", 1)
+    vectors, sector = vectors_of(access, element_bytes, memory, 32), as_integer(sector_bytes, "sector_bytes", 1)
     check_limit(sector, 2**30, "bytes in a sector")
-    addresses = vectors.addresses()
+    addresses = vectors.addresses(WARP)
 
     def distinct(values: Integers) -> Any:
         return 1 + np.count_nonzero(np.diff(np.sort(values.reshape(len(values), -1), axis=1), axis=1), axis=1)

@@ -1,4 +1,4 @@
-"""NVIDIA's dense MMA instructions from SM70 to SM120, each family generated from its parameters."""
+"""NVIDIA's dense MMA instructions from SM61 to SM120, each family generated from its parameters."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
 
-from shapestride.layout.core import Layout
+from shapestride.layout.core import Layout, size_of
 from shapestride.layout.display import Displayed
-from shapestride.layout.errors import reports_call
+from shapestride.layout.errors import LayoutError, reports_call
+from shapestride.layout.extent import cosize
 from shapestride.layout.flat import unzip
 
 from .names import look_up
-from .templates import check_flags, check_sm120, tcgen05_shape
+from .templates import check_flags, check_sm120, check_types_only, tcgen05_shape
 
 Shape = tuple[int, int, int]
 Parts = tuple[Shape, Layout, Layout, Layout, Layout]
@@ -45,6 +46,11 @@ class MmaAtom(Fragments):
     """One instruction. `thr_id` maps its threads to lanes or, on SM100, to CTAs."""
 
     thr_id: Layout
+
+    def reads_memory(self, operand: str) -> bool:
+        """Whether the instruction finds that operand in shared or tensor memory, and not in each thread's registers."""
+        threads, values = getattr(self, operand)
+        return size_of(values) > 4 and (size_of(threads) <= 2 or cosize(threads) == 1)  # A CTA, or all the same.
 
 
 def _registers(rows: int, columns: int, pack: int, warps: int = 1, keep_unit: bool = False) -> Layout:
@@ -98,6 +104,19 @@ def _tensor_memory(kind: str, ctas: int, a_in_tmem: bool, scaled: bool, argument
     return (m, n, k), halved(m, k), halved(n, k), halved(m, n), Layout(ctas)
 
 
+def _one_thread(shape: Shape, types: int, arguments: list[str]) -> Parts:
+    check_types_only(arguments, types)
+    m, n, k = shape
+    return shape, Layout((1, m * k)), Layout((1, n * k)), Layout((1, m * n)), Layout(1)
+
+
+def _complex(ctas: int, arguments: list[str]) -> Parts:
+    """Its types are fixed, and have the width of TF32's."""
+    if "Major::MN" in arguments:
+        raise LayoutError("complex operands cannot be transposed, so they must be Major::K")
+    return _tensor_memory("TF32", ctas, True, False, ["tfloat32_t", "tfloat32_t", "float", *arguments])
+
+
 def _blackwell_warp(k: int, scaled: bool, arguments: list[str]) -> Parts:
     check_sm120(k, scaled, arguments)
     return _warp(16, k, 256 // k, [])
@@ -108,7 +127,7 @@ _EIGHT_BIT_FLOATS = [a + b for a, b in product(("E4M3", "E5M2"), repeat=2)]
 _SATURATE = ("", "_SATURATE")
 # For mma.sync: the architecture, each (M, K), the types as named, the bits of an input, and the suffixes.
 _WARP_FAMILIES: list[tuple[int, list[tuple[int, int]], list[str], int, tuple[str, ...]]] = [
-    (75, [(16, 8)], ["F32F16F16F32"], 16, ("",)),
+    (75, [(16, 8)], ["F32F16F16F32", "F16F16F16F16"], 16, ("",)),
     (75, [(8, 16)], ["S32S8S8S32"], 8, ("",)),
     (80, [(16, 8), (16, 16)], ["F16F16F16F16", "F32F16F16F32", "F32BF16BF16F32"], 16, ("",)),
     (80, [(16, 4), (16, 8)], ["F32TF32TF32F32"], 32, ("",)),
@@ -148,11 +167,21 @@ def _generate() -> Iterator[tuple[str, Callable[[list[str]], Parts]]]:
                     partial(_warpgroup, n, types, bits, source == "RS"),
                 )
     for kind, ctas, source in product(("F16BF16", "TF32", "S8", "F8F6F4", "MXF8F6F4", "MXF4"), (1, 2), ("SS", "TS")):
-        for suffix in ("", "_SCALED")[: 1 + (kind == "F16BF16")] if source == "SS" or "MX" not in kind else ():
+        for suffix in (
+            ("", "_SCALED")[: 1 + (kind in ("F16BF16", "TF32"))] if source == "SS" or "MX" not in kind else ()
+        ):
             yield (
                 f"SM100_MMA_{kind}{'_2x1SM' * (ctas - 1)}_{source}{suffix}",
                 partial(_tensor_memory, kind, ctas, source == "TS", bool(suffix)),
             )
+    for ctas, pair in enumerate(("", "_2x1SM"), 1):
+        yield f"SM100_MMA_TF32{pair}_TS_INTERLEAVED_CF32CTF32CTF32CF32_TN", partial(_complex, ctas)
+        yield f"SM103_MXF4_ULTRA{pair}_SS_VS", partial(_tensor_memory, "MXF4_ULTRA", ctas, False, False)
+    yield "UniversalFMA", partial(_one_thread, (1, 1, 1), 4)
+    for k in (2, 4):
+        yield f"SM61_DP{k}A", partial(_one_thread, (1, 1, k), 0)
+    for m, n in ((2, 1), (1, 2)):
+        yield f"SM100_{m}x{n}x1_F32F32F32F32", partial(_one_thread, (m, n, 1), 0)
     for k, scaled in ((32, False), (32, True), (64, True)):
         yield f"SM120_16x8x{k}_TN{'_VS' * scaled}", partial(_blackwell_warp, k, scaled)
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from shapestride.layout.composed import AnyLayout
-from shapestride.layout.core import BaseLayout, flat_of
+from shapestride.layout.core import Arranged, flat_of
 from shapestride.layout.errors import LayoutError, reports_call, wrong_type
 from shapestride.layout.flat import modes_of
 from shapestride.layout.nested import as_integer
 from shapestride.layout.swizzle import Swizzle
 
-from .banks import Banks, Integers, as_banks, vectors_of
+from .accesses import Access, Integers, vectors_of
+from .banks import as_banks
 
 
 class NoSwizzleError(LayoutError):
@@ -36,9 +36,10 @@ class _Cost(NamedTuple):
 
 @reports_call
 def find_swizzle(
-    accesses: AnyLayout | Sequence[AnyLayout],
-    element_bytes: int,
+    accesses: Access | Sequence[Access],
+    element_bytes: float | None = None,
     *,
+    memory: Arranged | None = None,
     row: int | None = None,
     banks: int = 32,
     bank_bytes: int = 4,
@@ -50,7 +51,8 @@ def find_swizzle(
 
     Args:
         accesses: The accesses to one tile, each as for `bank_conflicts`.
-        element_bytes: The size of an element.
+        element_bytes: The size of an element, unless the copies give it.
+        memory: The tile's layout with no swizzle, for accesses that are not layouts.
         row: The length of a row, for the advice on padding.
         banks: The number of banks.
         bank_bytes: The width of a bank.
@@ -58,32 +60,38 @@ def find_swizzle(
     >>> find_swizzle([Layout((32, 8), (8, 1)), Layout((32, 8), (64, 1))], 2)
     Sw<3,3,3>
     """
-    accesses = [accesses] if isinstance(accesses, BaseLayout) else accesses
-    if not isinstance(accesses, (list, tuple)) or not accesses:
+    several = isinstance(accesses, (list, tuple)) and not any(isinstance(each, str) for each in accesses)
+    listed: list[Any] = list(accesses) if several else [accesses]  # type: ignore[arg-type]
+    if not listed:
         raise wrong_type("the accesses", "a list of one or more layouts", accesses)
-    memory = as_banks(banks, bank_bytes)
-    all_vectors = [vectors_of(access, element_bytes) for access in accesses]
-    all_phases = list(map(memory.phases, all_vectors))  # No move changes which lanes share an address.
+    model = as_banks(banks, bank_bytes)
+    all_vectors = [vectors_of(access, element_bytes, memory) for access in listed]
+    if len(widths := {vectors.element_bits for vectors in all_vectors}) > 1:
+        raise LayoutError("the accesses to one tile must have one size of element")
+    line = max(8 * model.number * model.bytes // widths.pop(), 1)  # The elements in one word of each bank.
+    all_phases = list(map(model.phases, all_vectors))  # No move changes which lanes share an address.
     length = max(vectors.length for vectors in all_vectors)
 
     def cost(move: Callable[[Integers], Integers]) -> _Cost:
         """What the accesses cost once `move` has been applied to the offsets."""
         moved = [vectors._replace(starts=move(vectors.starts)) for vectors in all_vectors]
-        passes = [memory.depths(memory.words(*access)).max(axis=1) for access in zip(moved, all_phases)]
+        passes = [model.depths(model.words(*access)).max(axis=1) for access in zip(moved, all_phases)]
         return _Cost(max(int(each.max()) for each in passes), sum(int(each.sum()) for each in passes))
 
     tried = {}
     highest = max(int(abs(vectors.starts).max()) for vectors in all_vectors)
-    for swizzle in _candidates(length, highest, memory, all_vectors[0].element_bytes):
+    for swizzle in _candidates(length, highest, line):
         tried[swizzle] = cost(swizzle.at)
         if tried[swizzle].ways == 1:
             return swizzle
     best = min(tried, key=tried.__getitem__)
-    strides = {abs(stride) for access in accesses for _, stride in modes_of(flat_of(access.core))}
+    strides = {
+        abs(stride) for each in (listed if memory is None else [memory]) for _, stride in modes_of(flat_of(each.core))
+    }
     rows = [as_integer(row, "the row", 1)] if row is not None else sorted(n for n in strides if n > length)
     cures = (
         (pitch, padding)
-        for padding in range(length, memory.number * memory.bytes // all_vectors[0].element_bytes + 1, length)
+        for padding in range(length, line + 1, length)
         for pitch in rows
         if pitch % length == 0
         and pitch <= highest
@@ -102,14 +110,13 @@ def find_swizzle(
     raise error
 
 
-def _candidates(length: int, highest: int, memory: Banks, element_bytes: int) -> Iterator[Swizzle]:
+def _candidates(length: int, highest: int, line: int) -> Iterator[Swizzle]:
     """Every swizzle that can matter, simplest first.
 
     Flipping a bit above those that choose the bank changes no bank, so shifts are positive and targets low.
     """
     yield Swizzle(0, 0, 0)
     lowest, top = length.bit_length() - 1, highest.bit_length()
-    line = max(memory.number * memory.bytes // element_bytes, 1)
     bank_bits = line.bit_length() - 1 if not line & (line - 1) else top
     for bits in range(1, bank_bits - lowest + 1):
         for shift in range(bits, top):

@@ -33,6 +33,7 @@ _KINDS = {
     "F8F6F4": _Kind(32, _NARROW_FLOATS, ("float", "half_t")),
     "MXF8F6F4": _Kind(32, _NARROW_FLOATS, ("float",)),
     "MXF4": _Kind(64, ("float_e2m1_t",), ("float",)),
+    "MXF4_ULTRA": _Kind(96, ("float_e2m1_t",), ("float",)),
 }
 
 
@@ -46,11 +47,19 @@ def check_flags(arguments: list[str], flags: list[str], a_is_k_major: bool = Fal
         raise LayoutError("an A operand in registers or tensor memory must be Major::K")
 
 
+def check_types_only(arguments: list[str], most: int) -> None:
+    """Check up to `most` arguments that are all element types."""
+    check_flags(arguments[most:], [])
+    for name in arguments:
+        type_bits(name.removeprefix("complex<").removesuffix(">"))
+
+
 def tcgen05_shape(kind: str, ctas: int, a_in_tmem: bool, scaled: bool, arguments: list[str]) -> tuple[int, int, int]:
     """The (M, N, K) of an SM100 atom. `kind` is as in its name, and `scaled` stands for the suffix `_SCALED`."""
     blocks = kind.startswith("MX")  # These have a scale factor for each block of K.
-    wanted = "its types, then M and N" + ", and the scale's vector size" * (kind == "MXF4")
-    types, (m, n, *vector), flags = _parts(arguments, 3 + blocks, 2 + (kind == "MXF4"), wanted)
+    narrow = kind.startswith("MXF4")
+    wanted = "its types, then M and N" + ", and the scale's vector size" * narrow
+    types, (m, n, *vector), flags = _parts(arguments, 3 + blocks, 2 + narrow, wanted)
     if kind == "S8" and not a_in_tmem:
         later = ["Saturate"]
     else:
@@ -59,11 +68,11 @@ def tcgen05_shape(kind: str, ctas: int, a_in_tmem: bool, scaled: bool, arguments
     _check_types(kind, types)
     if blocks:
         _check_scale(kind, types[3], *vector)
-    if kind == "MXF4" and "Major::MN" in flags:
+    if narrow and "Major::MN" in flags:
         raise LayoutError("4-bit operands cannot be transposed, so they must be Major::K")
-    rows = [128 * ctas] if blocks else [64 * ctas, 128 * ctas]
+    rows = [128 * ctas] if blocks and (kind, ctas) != ("MXF4_ULTRA", 2) else [64 * ctas, 128 * ctas]
     coarse = kind == "S8" or (m > 64 if a_in_tmem else kind == "F8F6F4" and flags[1:2] == ["Major::MN"])
-    step = 8 * ctas * (1 + coarse)
+    step = 16 if kind == "MXF4_ULTRA" else 8 * ctas * (1 + coarse)
     if m not in rows or not (0 < n <= 256 and (n % step == 0 or (kind, n, ctas) == ("S8", 8, 1))):
         allowed = " or ".join(map(str, rows))
         raise LayoutError(f"M must be {allowed}, and N a multiple of {step} up to 256; got {m} and {n}")
@@ -102,7 +111,7 @@ def _check_types(kind: str, types: list[str]) -> None:
 
 
 def _check_scale(kind: str, scale: str, vector: int = 32) -> None:
-    allowed = [("float_ue8m0_t", 32)] + [("float_ue8m0_t", 16), ("float_ue4m3_t", 16)] * (kind == "MXF4")
+    allowed = [("float_ue8m0_t", 32)] + [("float_ue8m0_t", 16), ("float_ue4m3_t", 16)] * kind.startswith("MXF4")
     if (scale, vector) not in allowed:
         forms = ", or ".join(f"{name} with a vector size of {size}" for name, size in allowed)
         raise LayoutError(f"the scale factors of {kind} are {forms}; got {scale} and {vector}")

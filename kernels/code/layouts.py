@@ -5,15 +5,16 @@ from __future__ import annotations
 from math import inf
 from typing import Any
 
-from shapestride.layout.aliases import Scalar
+from shapestride.layout.aliases import Scalar, ScalarLike
 from shapestride.layout.basis import as_coordinate
 from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, offset_of, stages_of, symbols_of
-from shapestride.layout.core import Layout, flat_of, size_of, trusted
+from shapestride.layout.core import BaseLayout, Layout, flat_of, size_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import unzip
 from shapestride.layout.limits import check_limit
 from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import Tree, map_leaves, top_modes
+from shapestride.layout.swizzle import IDENTITY
 from shapestride.layout.symbols import evaluate
 
 from ..index.languages import check_name, language_named
@@ -27,7 +28,12 @@ _MAX_MODES = 96
 
 @reports_call
 def index_code(
-    layout: AnyLayout, language: str, name: str = "offset", *, by_mode: bool = False, expression: bool = False
+    layout: AnyLayout | tuple[AnyLayout, ScalarLike],
+    language: str,
+    name: str = "offset",
+    *,
+    by_mode: bool = False,
+    expression: bool = False,
 ) -> str:
     """The source of a function that equals `layout`.
 
@@ -35,7 +41,7 @@ def index_code(
     every value computed, and the call is refused if the language has none.
 
     Args:
-        layout: A plain or composed layout.
+        layout: A plain or composed layout, or the (layout, offset) of a slice or a partition.
         language: "wgsl", "c", "cuda", "python" or "triton".
         name: The function's name.
         by_mode: Whether to take `c0`, `c1`, ... for the top-level modes, in place of the flat index `i`.
@@ -49,7 +55,9 @@ def index_code(
     """
     table = language_named(language)
     check_name(name, table, function=not expression)
-    symbols = symbol_variables(as_layout(layout))
+    if isinstance(layout, tuple) and len(layout) == 2 and isinstance(layout[0], BaseLayout):
+        layout = ComposedLayout(IDENTITY, layout[1], layout[0]) if layout[1] != 0 else layout[0]
+    symbols = symbol_variables(layout := as_layout(layout))
     sizes = mode_sizes(layout) if by_mode else [size_of(layout)]
     names = [f"c{mode}" for mode in range(len(sizes))] if by_mode else ["i"]
     indices = [index_variable(index, size, {*symbols, name}) for index, size in zip(names, sizes)]

@@ -17,7 +17,7 @@ from shapestride.layout.display import Displayed
 from shapestride.layout.errors import LayoutError, LayoutTypeError, is_piece, reports_call, wrong_type
 from shapestride.layout.extent import cosize
 from shapestride.layout.limits import MAX_CELLS, check_limit
-from shapestride.layout.nested import as_choice, is_array
+from shapestride.layout.nested import as_choice
 from shapestride.tensor.slicing import KeyLike
 
 from . import palette
@@ -130,11 +130,16 @@ def _named_items(value: Any) -> list[tuple[str, Any]]:
 
 
 def _is_item(value: Any) -> bool:
-    return isinstance(value, (Displayed, Derived)) or is_array(value)
+    return isinstance(value, (Displayed, Derived)) or _holds_data(value)
+
+
+def _holds_data(value: object) -> bool:
+    """Whether `value` is an array of numpy's or of another framework's."""
+    return hasattr(value, "__array__") and getattr(value, "ndim", 0) > 0
 
 
 def _drawable(value: Any) -> Any:
-    if is_array(value):
+    if _holds_data(value):
         from shapestride.tensor.core import from_numpy
 
         return from_numpy(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from shapestride.algebra.compose import composition
 from shapestride.algebra.hardware.banks import BankConflicts
 from shapestride.algebra.hardware.copy_atoms import CopyAtom
 from shapestride.algebra.hardware.mma_atoms import OPERAND_MODES, Fragments
+from shapestride.algebra.hardware.tiled_copy import TiledCopy
 from shapestride.layout.core import Layout
 from shapestride.layout.extent import cosize
 from shapestride.layout.nested import runs_text
@@ -37,13 +39,26 @@ def _mma_cells(mma: Fragments) -> int:
 
 @grids_of.register
 def _copy_atom(atom: CopyAtom, thread: int | None = None) -> list[Grid]:
-    columns = 128 * cosize(atom.src) // cosize(atom.src_bits)
+    columns = min(cosize(atom.src), 128 // atom.element_bits or 1)
     rows = cosize(atom.src) // columns
     tile, index_of = Layout((rows, columns), (columns, 1)), Layout((columns, rows), (rows, 1))
     return [
         replace(owned(layout_grid(tile), composition(index_of, tv), thread), caption=f"{side}\n{tv}")
         for side, tv in (("source", atom.src), ("destination", atom.dst))
     ]
+
+
+@grids_of.register
+def _tiled_copy(copy: TiledCopy, thread: int | None = None) -> list[Grid]:
+    return [
+        replace(owned(layout_grid(Layout(copy.tiler)), tv, thread), caption=f"{side}\n{tv}")
+        for side, tv in (("source", copy.src), ("destination", copy.dst))
+    ]
+
+
+@cell_count.register
+def _tiled_copy_cells(copy: TiledCopy) -> int:
+    return 2 * prod(copy.tiler)
 
 
 @grids_of.register
