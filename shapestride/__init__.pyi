@@ -70,7 +70,7 @@ from .layout.modes import (
     select as select,
     size as size,
 )
-from .layout.parsing.reader import parse as parse, parse_tiler as parse_tiler
+from .layout.parsing.texts import parse as parse, parse_tiler as parse_tiler
 from .layout.swizzle import Swizzle as Swizzle
 from .layout.tuples import (
     append as append,

@@ -134,8 +134,7 @@ def test_tilers():
         ("ArithTuple(1,2) o (4,2):(1,4)", "only plain stride"),
         ("Sw<3,4,3>_smem_ptr[16b](0x881) o 8:1", "whole 16-bit element"),
         ("Sw<3,4,3>_smem_ptr[16b](base+64) o 8:1", "depends on the address"),
-        ("tAgA : gmem_ptr[16b](0x400) o (4,8):(8,1)", "'tAgA :' looks like a label"),
-        ("sA: (4,8):(8,1)", "'sA :' looks like a label"),
+        ("N:(1,4)", "nested differently"),
         ("(4,8):(1,smem_ptr[16b](0x0))", "only numbers and symbols"),
         ("__import__('os').system('true')", "not a swizzle"),
         ("Sw<3,4,3> o ArithTuple(0,0) o 8:1", "no element size"),
@@ -166,3 +165,9 @@ def test_any_text_is_read_or_refused(text):
     except LayoutError:
         return
     assert parse(str(layout)) == layout
+
+
+def test_a_colon_inside_brackets_parts_only_what_is_beside_it():
+    assert parse_tiler("(4,(2):(1),(3))") == (4, Layout((2,), (1,)), (3,))
+    with pytest.raises(LayoutError, match="expected the end"):
+        parse("(1),(2):(3)")

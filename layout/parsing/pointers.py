@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from ..aliases import Nested, Scalar
@@ -9,8 +10,9 @@ from ..composed import AnyLayout, ComposedLayout
 from ..core import Layout
 from ..errors import LayoutError
 from ..nested import leaves
-from ..swizzle import IDENTITY, Swizzle, log2
+from ..swizzle import IDENTITY, Swizzle, bits_of, log2
 from ..symbols import content
+from .cpp import TYPE_BITS
 
 
 @dataclass(frozen=True)
@@ -27,29 +29,37 @@ class Pointer:
     address: Scalar | None = 0
     swizzles: tuple[Swizzle, ...] = ()
 
-    def over(self, layout: AnyLayout, element_bytes: int | None) -> AnyLayout:
+    @classmethod
+    def of_engine(cls, words: str) -> Pointer:
+        """The pointer in a C++ tensor's engine, given its tokens. Its address is not known, and is taken as aligned."""
+        swizzles = tuple(
+            Swizzle(*map(int, each)) for each in re.findall(r"Swizzle < (\d{1,4}) , (\d{1,4}) , (\d{1,4}) >", words)
+        )
+        return cls(next((TYPE_BITS[word] for word in reversed(words.split()) if word in TYPE_BITS), None), 0, swizzles)
+
+    def over(self, layout: AnyLayout, element_bytes: float | None) -> AnyLayout:
         """From a coordinate to an element, for a tensor with this pointer and `layout`.
 
         A plain pointer only shifts the elements, so they are counted from it. A swizzle also looks at the low bits
         of the address. Those stay as its offset, and elements are counted from where those bits are 0.
         """
-        if self.bits and element_bytes and self.bits != 8 * element_bytes:
+        if self.bits and element_bytes and self.bits != bits_of(element_bytes):
             raise LayoutError(f"the pointer's elements have {self.bits} bits, but element_bytes is {element_bytes}")
-        bits = self.bits or 8 * (element_bytes or 0)
+        bits = self.bits or (bits_of(element_bytes) if element_bytes else 0)
         if self.swizzles and not bits:
             raise LayoutError("a swizzle on a pointer acts on bytes, and this pointer gives no element size")
-        swizzles = [swizzle.on_bytes(8) for swizzle in self.swizzles if swizzle.bits]  # They now act on bits.
+        swizzles = [swizzle for swizzle in self.swizzles if swizzle.bits]
         if not swizzles:
             return layout
-        period = max(1 << (swizzle.source | swizzle.target).bit_length() for swizzle in swizzles)
+        period = max(8 << (swizzle.source | swizzle.target).bit_length() for swizzle in swizzles)
         if self.address is None:
             raise LayoutError("a swizzle depends on the address, and this pointer's is not in hexadecimal")
         phase = self.address % period
-        if content(phase) % (1 << log2(bits, "the bits in an element")):
+        if content(phase) % (1 << (width := log2(bits, "the bits in an element"))):
             raise LayoutError(f"the address is not that of a whole {bits}-bit element")
         offset = phase // bits
         for swizzle in reversed(swizzles):
-            layout, offset = ComposedLayout(swizzle.on_elements(bits), offset, layout), 0
+            layout, offset = ComposedLayout(swizzle.rescaled(3 - width), offset, layout), 0
         return layout
 
 
@@ -59,7 +69,7 @@ class Origin:
 
     start: tuple[Nested, ...]
 
-    def over(self, layout: AnyLayout, element_bytes: int | None) -> AnyLayout:
+    def over(self, layout: AnyLayout, element_bytes: float | None) -> AnyLayout:
         """The values of a tensor with this origin and `layout`."""
         counts = not layout.paths and len(self.start) == 1 and not isinstance(self.start[0], tuple)
         shifted = ComposedLayout(IDENTITY, self.start[0] if counts else self.start, layout)
@@ -72,7 +82,7 @@ class DslSwizzle:
 
     swizzle: Swizzle
 
-    def on_elements(self, element_bytes: int | None) -> Swizzle:
+    def on_elements(self, element_bytes: float | None) -> Swizzle:
         """The swizzles of Hopper's and Blackwell's tiles act on bytes, and have a base of 4 or 5."""
         if not self.swizzle.bits or self.swizzle.base not in (4, 5):
             return self.swizzle

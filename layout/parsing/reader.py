@@ -1,152 +1,58 @@
-"""Reading layouts and tilers from text, as CuTe C++, the CuTe DSL, pycute, tensor-layouts and Mojo print them.
+"""The one grammar of layout text, as CuTe C++ and its compilers, the DSL, pycute, tensor-layouts and Mojo print it.
 
 The text is only ever read by the grammar below, and never evaluated.
 
     chain  = item ("o" item)*                 item = swizzle | pointer | group [":" group]
     group  = "(" [chain ("," chain)*] ")" | "[" ... "]" | "<" ... ">" | "_" | sum ("x" sum)*
     sum    = term (("+" | "-") term)*         term = factor ("*" factor)* ("@" number)*
-    factor = ["-"] (number | name | "?" ["{" ... "}"] | division "(" sum "," sum ")" | "[" sum "]")
+    factor = ["-"] (number ["T"] | name | name group | "?" ["{" ... "}"] | division "(" sum "," sum ")" | "[" sum "]")
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from dataclasses import replace
+from contextlib import suppress
 from itertools import count
-from typing import Any, TypeAlias, TypeGuard, TypeVar, cast
+from typing import cast
 
-from ..aliases import Nested, Scalar
-from ..basis import Basis, is_zero
-from ..composed import AnyLayout, ComposedLayout
+from ..aliases import Scalar
+from ..basis import Basis
 from ..core import BaseLayout, Layout
 from ..errors import LayoutError
 from ..limits import MAX_BITS, MAX_DEPTH, check_limit, too_deep
-from ..nested import as_integer, leaves, map_leaves, top_modes
-from ..swizzle import IDENTITY, Swizzle
+from ..nested import map_leaves, top_modes
+from ..swizzle import Swizzle
 from ..symbols import DIVISIONS, Sym, symbol
+from .cpp import DYNAMIC, TEMPLATES
 from .pointers import DslSwizzle, Origin, Pointer
-from .tokens import Tokens
+from .tokens import CLOSERS, Tokens
+from .values import Value, composed, is_arithmetic, to_layout
 
-T = TypeVar("T")
-# What a part of the text can stand for. None is `_`.
-Value: TypeAlias = Scalar | AnyLayout | Swizzle | DslSwizzle | Pointer | Origin | tuple["Value", ...] | None
-
-_CLOSERS = {"(": ")", "[": "]", "<": ">", "{": "}"}
 _SWIZZLES = ("Sw", "S", "Swizzle")
-_POINTER = re.compile(r"\w*ptr|storage")
+_POINTER = re.compile(r"\w*ptr|storage|tmem_")
 _ORIGINS = ("ArithTuple", "counting_iter")
-_ELEMENT_BITS = re.compile(r"(?:[a-z]+)([0-9]+)\w*")
+_ELEMENT_BITS = re.compile(r"[a-z]+([0-9]{1,4})(?![0-9])|([0-9]{1,4}) b\b")
 _TIMES = ("\u00d7", "x", "X")
+
 _MOJO = re.compile(r"[\s'\"`]*\(([-0-9(),\s]+):[-0-9(),\s]+\)[\s'\"`]*")
 
 
-def parse(text: str, element_bytes: int | None = None) -> AnyLayout:
-    """The layout that `text` shows. A swizzle of bytes is converted to one of elements.
-
-    Args:
-        text: A layout, a shape or a tensor, as this library or another prints it.
-        element_bytes: The size of an element, for a swizzle of bytes whose text does not give it.
-
-    >>> parse("Sw<3,4,3> o smem_ptr[16b](unset) o (_8,_64):(_64,_1)")
-    Sw<3,3,3> o 0 o (8,64):(64,1)
-    """
-    width = None if element_bytes is None else as_integer(element_bytes, "element_bytes", 1)
-    return _read(text, width, _to_layout)
-
-
-def parse_tiler(text: str) -> Any:
-    """The tiler that `text` shows: a layout, an integer, `_` for None, or a tuple of these.
-
-    Args:
-        text: A tiler or a coordinate, as CuTe or this library prints it.
-
-    >>> parse_tiler("(_4, 8:2, _)")
-    (4, 8:2, None)
-    """
-    return _read(text, None, _to_tiler)
-
-
-def _read(text: str, element_bytes: int | None, finish: Callable[[Value], T]) -> T:
-    tokens = Tokens(text)
-    try:
-        reader = _Reader(tokens, element_bytes, finish is _to_layout and _is_mojo(text))
-        quote = tokens.take() if tokens.next in ("'", '"', "`") else None
-        value = reader.chain(0)
-        if quote:
-            tokens.expect(quote)
-        tokens.expect("")
-        return finish(reader.settled(value))
-    except LayoutError as error:
-        raise tokens.pointing(error) from None
-
-
-def _is_mojo(text: str) -> bool:
+def is_mojo(text: str) -> bool:
     """Mojo alone puts brackets around a whole layout: `((4, 8):(8, 1))`."""
     found = _MOJO.fullmatch(text.replace("\u2212", "-"))
     return found is not None and found[1].count("(") == found[1].count(")")
-
-
-def _to_layout(value: Value) -> AnyLayout:
-    while isinstance(value, tuple) and len(value) == 1 and _holds(value, BaseLayout):
-        value = value[0]
-    if isinstance(value, (Layout, ComposedLayout)):
-        return value
-    if not _is_arithmetic(value) or _holds(value, Basis):
-        raise LayoutError("expected Shape:Stride or a shape (parse_tiler reads tuples of layouts and `_`)")
-    extents = leaves(value)
-    bits = sum(extent.bit_length() - 1 for extent in extents if isinstance(extent, int) and extent)
-    check_limit(bits, MAX_BITS, "bits in the strides generated for a shape")
-    return Layout(value)
-
-
-def _to_tiler(value: Value) -> Value:
-    if _holds(value, Pointer, Origin):
-        raise LayoutError("a pointer is not a tiler")
-    return value
 
 
 def _times_or_comma() -> LayoutError:
     return LayoutError("among commas, a times sign could part two modes or multiply; write ',' or '*'")
 
 
-def _is_swizzle(value: object) -> bool:
-    return isinstance(value, (Swizzle, DslSwizzle))
-
-
-def _is_arithmetic(value: Value) -> TypeGuard[Nested]:
-    return all(map(_is_arithmetic, value)) if isinstance(value, tuple) else isinstance(value, (int, Sym, Basis))
-
-
-def _holds(value: Value, *kinds: type) -> bool:
-    return any(_holds(item, *kinds) for item in value) if isinstance(value, tuple) else isinstance(value, kinds)
-
-
-def _composed(items: list[Value]) -> AnyLayout:
-    """The layout of swizzles, layouts and the offsets between them, outermost first."""
-    layout = _to_layout(items.pop())
-    while items:
-        offset, outer = 0, items.pop()
-        if isinstance(outer, (int, Sym)) and items:
-            offset, outer = outer, items.pop()
-        if isinstance(outer, Origin):
-            layout = outer.over(layout if is_zero(offset) else ComposedLayout(IDENTITY, offset, layout), None)
-        elif isinstance(outer, Swizzle) or _holds(outer, BaseLayout):
-            layout = ComposedLayout(outer if isinstance(outer, Swizzle) else _to_layout(outer), offset, layout)
-        else:
-            raise LayoutError("expected a swizzle, a layout or a pointer before `o`")
-    return layout
-
-
-class _Reader:
-    def __init__(self, tokens: Tokens, element_bytes: int | None, mojo: bool) -> None:
+class Reader:
+    def __init__(self, tokens: Tokens, element_bytes: float | None, mojo: bool) -> None:
         self.tokens, self.element_bytes, self.mojo = tokens, element_bytes, mojo
+        self.saw_pointer = False
         taken = set(re.findall(r"d[0-9]+", tokens.text)) if "d" in tokens.text else set()
         self.fresh_symbols = (symbol(f"d{number}") for number in count() if f"d{number}" not in taken)
-
-    def settled(self, value: Value) -> Value:
-        """`value` with each DSL swizzle that has no pointer beside it as a swizzle of elements."""
-        return map_leaves(lambda x: x.on_elements(self.element_bytes) if isinstance(x, DslSwizzle) else x, value)
 
     def chain(self, depth: int) -> Value:
         tokens = self.tokens
@@ -155,46 +61,23 @@ class _Reader:
         while tokens.accept("o"):
             check_limit(len(items), 2 * MAX_DEPTH, "composed parts")
             items.append(self.item(depth))
-        return self.composed(items) if headless or len(items) > 1 else items[0]
-
-    def composed(self, items: list[Value]) -> AnyLayout:
-        """The layout that the parts between the `o`s make."""
-        items = [
-            item[0] if isinstance(item, tuple) and len(item) == 1 and _is_swizzle(item[0]) else item for item in items
-        ]
-        if len(items) > 1 and isinstance(first := items[0], tuple) and _is_arithmetic(first):
-            items[0] = Origin(top_modes(first))  # The DSL prints the origin of coordinates as a bare tuple.
-        position = next((n for n, item in enumerate(items) if isinstance(item, (Pointer, Origin))), None)
-        if position is None:
-            return _composed([self.settled(item) for item in items])
-        # Beside a pointer nothing is in doubt: a swizzle before it acts on bytes, and one after it on elements.
-        items = [item.swizzle if isinstance(item, DslSwizzle) else item for item in items]
-        start, after = cast("Pointer | Origin", items[position]), items[position + 1 :]
-        before = [item for item in items[:position] if isinstance(item, Swizzle)]
-        if len(before) + items[:position].count(0) < position:
-            raise LayoutError("only a swizzle may come before a pointer")
-        if before and isinstance(start, Origin):
-            raise LayoutError("a swizzle before a pointer acts on bytes, and an origin gives no element size")
-        if not after:
-            raise LayoutError("expected a layout after the pointer")
-        if isinstance(start, Pointer):
-            start = replace(start, swizzles=(*before, *start.swizzles))
-        return start.over(_composed(after), self.element_bytes)
+        self.saw_pointer |= len(items) > 1 and not isinstance(items[0], (Swizzle, DslSwizzle, BaseLayout))
+        return composed(items, self.element_bytes) if headless or len(items) > 1 else items[0]
 
     def item(self, depth: int) -> Value:
         tokens = self.tokens
+        if not depth and not self.mojo and (plain := tokens.plain_layout()):
+            return plain
         first = self.group(depth)
-        if not tokens.accept(":"):
+        if isinstance(first, Swizzle | Pointer) or not tokens.accept(":"):
             return first
         stride = self.group(depth)
         if stride is None:
             raise tokens.expected("a stride after ':'")
-        if isinstance(first, Sym) and (not _is_arithmetic(stride) or tokens.next == ":"):
-            raise LayoutError(f"'{first} :' looks like a label; leave it out")
         return self.layout(first, stride)
 
     def layout(self, shape: Value, stride: Value) -> Layout:
-        if not _is_arithmetic(shape) or not _is_arithmetic(stride):
+        if not is_arithmetic(shape) or not is_arithmetic(stride):
             raise LayoutError("a shape and a stride hold only numbers and symbols")
         if self.mojo:  # Mojo prints a value that it does not know as -1.
             return Layout(map_leaves(self.unknown_as_symbol, shape), map_leaves(self.unknown_as_symbol, stride))
@@ -207,11 +90,11 @@ class _Reader:
         tokens = self.tokens
         if tokens.next not in ("(", "[", "<"):
             return self.dimensions(depth)
-        if depth >= MAX_DEPTH:
+        if depth >= MAX_DEPTH * (1 + tokens.is_cpp):  # A template and its brackets count as two.
             raise too_deep()
         opener = tokens.take()
         items = []
-        while tokens.next != _CLOSERS[opener]:
+        while tokens.next != CLOSERS[opener]:
             items.append(self.chain(depth + 1))
             if tokens.next in _TIMES:  # `(4x8)` is one tuple, and `dimensions` has left the rest of it.
                 if len(items) > 1:
@@ -219,8 +102,8 @@ class _Reader:
                 items = list(self.more_dimensions(depth, items[0]))
                 if tokens.next == ",":
                     raise _times_or_comma()
-            if not tokens.accept(",") and tokens.next != _CLOSERS[opener]:
-                raise tokens.expected(f"',' or {_CLOSERS[opener]!r}")
+            if not tokens.accept(",") and tokens.next != CLOSERS[opener]:
+                raise tokens.expected(f"',' or {CLOSERS[opener]!r}")
         tokens.take()
         if len(items) == 1 and tokens.next in ("*", "@", "+", "-"):  # The brackets were arithmetic.
             return self.sum(depth, items[0])
@@ -261,7 +144,15 @@ class _Reader:
     def factor(self, depth: int) -> Value:
         tokens = self.tokens
         if tokens.at_number():
-            return self.integer()
+            times_t = tokens.is_followed_by("T")  # PTX writes 8T for eight of its 128-bit units.
+            return self.integer() * (symbol(tokens.take()) if times_t else 1)
+        if tokens.next.startswith("0x"):  # The DSL's pointer, as in 0x2c80@generic.
+            tokens.take()
+            tokens.expect("@")
+            tokens.take()
+            return Pointer(None)
+        if tokens.accept("!"):
+            return self.mlir_type(depth)
         if depth > 2 * MAX_DEPTH:
             raise too_deep()
         if tokens.next in ("_", "None"):
@@ -270,12 +161,12 @@ class _Reader:
         if tokens.accept("-"):
             return -self.scalar(self.factor(depth + 1))
         if tokens.accept("?"):
-            notes = re.fullmatch(r"(?:[iu][0-9]+ ?,? ?)?(?:div = ([1-9][0-9]{0,17}))?", " ".join(self.inside("{")))
+            notes = re.fullmatch(r"(?:[iu][0-9]+ ?,? ?)?(?:div = ([1-9][0-9]{0,17}))?", tokens.inside("{"))
             if not notes:
                 raise LayoutError("after '?', braces hold an integer type or a divisor, as in ?{i64 div=8}")
             return next(self.fresh_symbols) * int(notes[1] or 1)
         if tokens.next in ("(", "["):
-            closer = _CLOSERS[tokens.take()]
+            closer = CLOSERS[tokens.take()]
             value = self.scalar(self.sum(depth + 2))
             tokens.expect(closer)
             return value
@@ -289,15 +180,19 @@ class _Reader:
     def named(self, name: str, depth: int) -> Value:
         """What follows a name, if brackets do; otherwise the symbol."""
         tokens = self.tokens
+        if name in ("DescriptorIterator", "smem_ptr_flag"):
+            return Pointer(1 if name == "smem_ptr_flag" else None)
         if tokens.next not in ("(", "[", "<"):
-            return symbol(name)
+            return next(self.fresh_symbols) if tokens.is_cpp and name in DYNAMIC else symbol(name)
+        if tokens.is_cpp and tokens.next == "<" and name not in _SWIZZLES and not _POINTER.fullmatch(name):
+            return self.template(name, depth)
         if name in _SWIZZLES:
             return self.swizzle(name)
         if _POINTER.fullmatch(name):
             return self.pointer()
         if name in _ORIGINS:
             start = self.group(depth + 1)
-            if not isinstance(start, tuple) or not _is_arithmetic(start):
+            if not isinstance(start, tuple) or not is_arithmetic(start):
                 raise LayoutError(f"{name} holds only numbers and symbols")
             return Origin(top_modes(start))
         if name in ("tensor", "Tensor", "Layout") or name in DIVISIONS:
@@ -307,13 +202,45 @@ class _Reader:
                     raise LayoutError("cannot divide by 0")
                 return DIVISIONS[name](*map(self.scalar, parts))
             if isinstance(parts, tuple) and name not in DIVISIONS and len(parts) in (1, 2):
-                return self.layout(*parts) if len(parts) == 2 else _to_layout(parts[0])
+                return self.layout(*parts) if len(parts) == 2 else to_layout(parts[0])
             raise LayoutError(f"{name} has the wrong number of arguments")
         raise LayoutError(f"{name[:40]!r} is not a swizzle, a pointer or a division, so no bracket may follow it")
 
+    def template(self, name: str, depth: int) -> Value:
+        """A C++ type."""
+        if name.endswith("Engine"):  # Only a swizzle in it matters, and the element type that it then needs.
+            return Pointer.of_engine(self.tokens.inside("<"))
+        match name, self.group(depth + 1):
+            case "Layout", (shape, stride):
+                return self.layout(shape, stride)
+            case "Layout", (shape,):
+                return to_layout(shape)
+            case "ComposedLayout" | "Tensor", (*parts,) if len(parts) == 2 + (name != "Tensor"):
+                return composed(parts, self.element_bytes)
+            case "smem_ptr_flag_bits", (int(bits),):
+                return Pointer(bits)
+            case _, (*parts,) if name in TEMPLATES:
+                with suppress(TypeError, ValueError):
+                    return cast("Value", TEMPLATES[name](*parts))
+        raise LayoutError(f"{name[:40]}<...> is not a type of a layout's, or has the wrong arguments")
+
+    def mlir_type(self, depth: int) -> Value:
+        """`cute.layout<"(4,8):(1,4)">`, after the `!`."""
+        tokens = self.tokens
+        for token in ("cute", "."):
+            tokens.expect(token)
+        if tokens.take() not in ("layout", "composed_layout", "tile", "shape", "swizzle"):
+            raise LayoutError("this type of the CuTe DSL's is not a layout")
+        for token in '<"':
+            tokens.expect(token)
+        value = self.chain(depth + 2)
+        for token in '">':
+            tokens.expect(token)
+        return value
+
     def swizzle(self, name: str) -> Swizzle | DslSwizzle | Pointer:
         tokens = self.tokens
-        closer = _CLOSERS[tokens.take()]
+        closer = CLOSERS[tokens.take()]
         fields = []
         for separator in (",", ",", closer):
             fields.append(self.integer())
@@ -322,16 +249,13 @@ class _Reader:
         if _POINTER.fullmatch(tokens.next):
             tokens.take()
             pointer = self.pointer()
-            return replace(pointer, swizzles=(swizzle, *pointer.swizzles))
+            return Pointer(pointer.bits, pointer.address, (swizzle, *pointer.swizzles))
         return DslSwizzle(swizzle) if name == "S" else swizzle
 
     def pointer(self) -> Pointer:
         """`[16b](0x400)` or `<f16, smem, align<1024>, S<3,4,3>>`, after the pointer's name."""
-        described = self.inside("[") + self.inside("<")
-        words, place = " ".join(described), "".join(self.inside("("))
-        first = described[0] if described else ""
-        width = _ELEMENT_BITS.fullmatch(first)
-        digits = width.group(1) if width else first if described[1:2] == ["b"] else ""
+        words = f"{self.tokens.inside('[')} {self.tokens.inside('<')}".strip()
+        place, width = self.tokens.inside("(").replace(" ", ""), _ELEMENT_BITS.match(words)
         swizzles = re.findall(r"\bSw? < ([0-9]{1,4}) , ([0-9]{1,4}) , (-? ?[0-9]{1,4}) >", words)
         address: Scalar | None = 0
         if known := re.fullmatch(r"(0x[0-9a-fA-F]{1,32}|[0-9a-fA-F]{8,16})(?:\.([0-7]))?", place):
@@ -341,22 +265,10 @@ class _Reader:
         elif swizzles and (alignment := re.search(r"\balign < ([1-9][0-9]{0,8}) >", words)):
             address = next(self.fresh_symbols) * (8 * int(alignment[1]))
         return Pointer(
-            int(digits) if re.fullmatch("[0-9]{1,4}", digits) else None,
+            int(width[1] or width[2]) if width else None,
             address,
             tuple(Swizzle(*(int(field.replace(" ", "")) for field in fields)) for fields in swizzles),
         )
-
-    def inside(self, opener: str) -> list[str]:
-        """The tokens inside the bracket that comes next, if it does."""
-        tokens = self.tokens
-        inside: list[str] = []
-        level = int(tokens.accept(opener))
-        while level:
-            if not tokens.next:
-                raise tokens.expected(repr(_CLOSERS[opener]))
-            level += (tokens.next == opener) - (tokens.next == _CLOSERS[opener])
-            inside.append(tokens.take())
-        return inside[:-1]
 
     def integer(self) -> int:
         tokens = self.tokens

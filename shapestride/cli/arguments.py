@@ -6,14 +6,15 @@ import argparse
 import re
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from difflib import get_close_matches
 from itertools import count
 from typing import Any, NoReturn
 
-from shapestride.layout.composed import AnyLayout
+from shapestride.layout.composed import AnyLayout, as_layout
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.limits import MAX_TEXT
-from shapestride.layout.parsing.reader import parse, parse_tiler
+from shapestride.layout.parsing.texts import parse, parse_tiler
 
 
 class _Once(argparse.Action):
@@ -62,7 +63,26 @@ def refuse_options(arguments: Any, names: str, reason: str) -> None:
 
 
 def text_from(word: str) -> str:
-    return sys.stdin.buffer.read(MAX_TEXT + 1).decode("utf-8-sig", "replace") if word == "-" else word
+    return file_text(word) if word == "-" else word
+
+
+def file_text(name: str) -> str:
+    """The text of a file, or of standard input for `-`. Past the limit on text, the rest is not read."""
+    try:
+        with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+            text = file.read(4 * MAX_TEXT + 4).decode("utf-8-sig", "replace")
+    except OSError as error:
+        raise LayoutError(f"cannot read {name}: {error.strerror}") from None
+    if "\0" in text:
+        raise LayoutError(
+            f"{'the input' if name == '-' else name} is not UTF-8 text; Windows may have saved it as UTF-16"
+        )
+    return text
+
+
+def printable(line: str) -> str:
+    """What comes from a file may hold anything, and must not steer the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
 
 
 def _bracketed(text: str) -> str:
@@ -70,8 +90,13 @@ def _bracketed(text: str) -> str:
     return f"({text})" if re.fullmatch(r"[^,:()\[\]<>]+(,[^,:()\[\]<>]*)+", text) else text
 
 
-def layout_from(word: str, element_bytes: int | None = None) -> AnyLayout:
-    return parse(_bracketed(text_from(word)), element_bytes)
+def layout_from(word: str, element_bytes: float | None = None) -> AnyLayout:
+    return as_layout(parse(_bracketed(text_from(word)), element_bytes))
+
+
+def element_size(word: str) -> float:
+    """The value of `--element-bytes`."""
+    return 0.5 if word.strip() in ("0.5", ".5", "1/2") else one_integer(word, "--element-bytes")
 
 
 def tiler_from(word: str | None) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 import shapestride
 from shapestride.layout.errors import LayoutError
 
-from .arguments import add_command, layout_from, refuse_options, tiler_from
+from .arguments import add_command, element_size, layout_from, refuse_options, tiler_from
 from .pictures import add_picture_options, present
 
 _ROWS = "'(32,8):(64,1)' --element-bytes 2"
@@ -21,7 +21,9 @@ def register(commands: Any) -> None:
     atom.add_argument("--list", action="store_true", help="list the names, or those that contain NAME")
     atom.add_argument("--warps", metavar="M,N,K", help="repeat an MMA atom over this many warps")
     atom.add_argument("--tile", metavar="M,N,K", help="and over this block tile")
-    atom.add_argument("--element-bytes", type=int, metavar="N", help="for copy and shared-memory atoms (default: 2)")
+    atom.add_argument(
+        "--element-bytes", type=element_size, metavar="N", help="for copy and shared-memory atoms (default: 2)"
+    )
     atom.add_argument("--thread", type=int, help="highlight this thread")
     banks = add_command(commands, "banks", _banks, "the bank conflicts of a (thread, value) access", _ROWS)
     sectors = add_command(commands, "sectors", _sectors, "how a global-memory access coalesces", _ROWS)
@@ -31,7 +33,7 @@ def register(commands: Any) -> None:
     search.add_argument("--row", type=int, metavar="N", help="the row length, for advice on padding")
     for parser in (banks, sectors, search):
         parser.add_argument("accesses", nargs="+" if parser is search else 1, metavar="ACCESS")
-        parser.add_argument("--element-bytes", type=int, required=True, metavar="N")
+        parser.add_argument("--element-bytes", type=element_size, required=True, metavar="N")
     for parser in (banks, search):
         parser.add_argument("--banks", type=int, default=32, metavar="N", help="default: 32")
         parser.add_argument("--bank-bytes", type=int, default=4, metavar="N", help="default: 4")
@@ -87,7 +89,7 @@ def _accesses(arguments: Any) -> list[Any]:
     return [layout_from(word, arguments.element_bytes) for word in arguments.accesses]
 
 
-def _memory(arguments: Any) -> dict[str, int]:
+def _memory(arguments: Any) -> dict[str, Any]:
     return {"banks": arguments.banks, "bank_bytes": arguments.bank_bytes}
 
 

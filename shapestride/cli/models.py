@@ -12,7 +12,7 @@ import shapestride
 from shapestride.layout.aliases import Scalar
 from shapestride.layout.errors import LayoutError
 
-from .arguments import add_command, refuse_options
+from .arguments import add_command, printable, refuse_options
 from .emitting import Sizes, add_planning_options, manifest_text, sizes_from
 
 if TYPE_CHECKING:
@@ -78,12 +78,7 @@ def _onnx(arguments: Namespace) -> str:
         lines.append(f"Ran on {adapter_name()}: {checked} of {len(chains)} were checked, and match bit for bit.")
     if arguments.out:
         write_into(arguments.out, files, kept=arguments.model)
-    return "\n".join(map(_printable, lines))
-
-
-def _printable(line: str) -> str:
-    """A model's names may hold anything, and must not steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
+    return "\n".join(map(printable, lines))
 
 
 def _described(graph: TracedGraph) -> list[str]:
