@@ -85,6 +85,7 @@ from .layout.tuples import (
     unflatten as unflatten,
     weakly_congruent as weakly_congruent,
 )
+from .logs import read as read
 from .pictures.drawing import draw as draw, table as table
 from .tensor.copying import copy as copy
 from .tensor.core import Tensor as Tensor, from_numpy as from_numpy

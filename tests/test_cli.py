@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -186,6 +187,7 @@ def test_every_example_in_the_help_runs(run):
     examples = [line for page in pages for line in re.findall(r"^  shapestride (.*)", page, re.M)]
     assert len(examples) > 45
     onnx.save(model_of(BLOCK), "model.onnx")
+    Path("kernel.log").write_text("sA: (_8,_8):(_8,_1)")
     np.save("a.npy", np.ones((2, 3))), np.save("b.npy", np.ones((2, 1)))
     for example in examples:
         assert run(example, progress=example.startswith("onnx")) or " -o " in example
@@ -254,3 +256,14 @@ def test_a_module_and_the_host_go_into_a_web_project(run, tmp_path):
     assert {path.name for path in (tmp_path / "web/gpu").iterdir()} == {"host.js", "host.d.ts"}
     (tmp_path / "host.js").write_text("// Mine.")
     assert "would be lost" in run("host .", 2) and not (tmp_path / "host.d.ts").exists()
+
+
+def test_read_lists_draws_and_reports(run, tmp_path, capsys):
+    (tmp_path / "a.log").write_bytes(b"\xef\xbb\xbfsA : (_2,_4):(_4,_1)\r\ngA: (?,?):(?,1)\r\nbad: (4,8):(1,4\r\n")
+    assert main(["read", "a.log", "--show"]) == 0
+    out, err = capsys.readouterr()
+    assert out.startswith("sA  (2,4):(4,1)\ngA  (d0,d1):(d2,1)\ngA has no picture") and "4 5 6 7" in out
+    assert err.startswith("shapestride: line 3: cannot parse at column 16")
+    assert "has the label 'sB'" in run("read a.log --only sB", 2) and "No such file" in run("read b.log", 2)
+    (tmp_path / "b.log").write_text("sA: 4:1", "utf-16")
+    assert "UTF-16" in run("read b.log", 2)

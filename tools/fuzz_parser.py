@@ -1,6 +1,6 @@
-"""Fuzz the parser: pip install atheris; python tools/fuzz_parser.py -max_total_time=60
+"""Fuzz `parse` and `read`: pip install atheris; python tools/fuzz_parser.py -max_total_time=60
 
-Any text must be refused with a LayoutError, or give a layout that reads back from its own text.
+`parse` must refuse with a LayoutError, or give a layout that reads back from its own text. `read` must never raise.
 """
 
 import sys
@@ -10,24 +10,30 @@ import atheris
 
 with atheris.instrument_imports():
     import shapestride as ss
+    from shapestride.logs.reading import read_quietly
 
 WORDS = [
     *"():,_-+*@?o<>[]{} 01248MN",
     *("Sw<1,1,1>", "SW_1_0_-1", "Swizzle", "smem_ptr[16b]", "ptr<f16>", "tensor", "Layout", "ArithTuple", "None"),
     *("mod(", "ceil_div(", "floor_div(", "{div=8}", "4:1", "(2,3):(1,2)", "1@0", " o ", "9" * 400, "\u00b2", "\u2212"),
+    *("\n", "a: ", "cute::", "tuple<", "C<", "Layout<", "ComposedLayout<", "conditional_t<true,", "tuple_element_t<"),
+    *("TiledMMA\nThrLayoutVMNK: ", "\nPermutationMNK: ", "MMA_Atom\nThrID: ", "\nShape_MNK: ", "\nLayoutA_TV: "),
+    *("\nLayoutB_TV: ", "\nLayoutC_TV: ", "TiledCopy\nTiler_MN: ", "\nTiledLayout_TV: ", "Copy_Atom\nThrID: ", "(1,1)"),
+    *("\nValLayoutSrc: ", "\nValLayoutDst: ", "\nValueType: 16b", '!cute.layout<"', "0x2c@g", "ViewEngine<", "E<"),
 ]
 
 
 def check(data):
     as_words = "".join(WORDS[byte % len(WORDS)] for byte in data)
     for text in (as_words, data.decode("utf-8", "replace")):
+        read_quietly(text)
         with suppress(ss.LayoutError):
             ss.parse_tiler(text)
         try:
             layout = ss.parse(text)
         except ss.LayoutError:
             continue
-        assert ss.parse(str(layout)) == layout, text
+        assert ss.parse(repr(layout)) == layout, text
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ RESULTS = (
 )
 # These are how the library's folders talk to each other.
 INTERNAL = {"at", "check_readable", "check_writable", "core", "map_scalars", "paths", "rearranged", "rescaled"}
-INTERNAL |= {"result", "select", "sliced", "within"}
+INTERNAL |= {"result", "select", "sliced", "started_at", "for_elements", "reads_memory", "within"}
 INTRODUCTION = """# Reference
 
 Every public name, with its signature and the first line of its docstring. `help(name)` explains each parameter.

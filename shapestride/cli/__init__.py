@@ -11,7 +11,7 @@ from shapestride import __version__
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.limits import too_long_to_print
 
-from . import algebra, code, hardware, kernels, models, pictures
+from . import algebra, code, hardware, kernels, logs, models, pictures
 from .arguments import Parser
 
 _EXAMPLES = """examples:
@@ -19,6 +19,7 @@ _EXAMPLES = """examples:
   shapestride logical_divide '(12,32):(1,12)' '(4,8)' --explain
   shapestride index 'Sw<3,3,3> o (8,64):(64,1)' --language wgsl
   shapestride split --shape 8,512,2304 --dtype float16 --axis -1 --sections 3
+  shapestride read kernel.log
   shapestride onnx model.onnx --size batch=1
   shapestride banks '(32,8):(64,1)' --element-bytes 2
 
@@ -33,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"shapestride {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (pictures, kernels, models, code, hardware, algebra):
+    for module in (pictures, logs, kernels, models, code, hardware, algebra):
         module.register(commands)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
