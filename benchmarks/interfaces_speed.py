@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import wgpu
-from timing import Row, versus
+from timing import Row, interleaved, progress, versus
 
 import shapestride as ss
 from shapestride.kernels.runtime import default_device
@@ -90,6 +90,29 @@ def bind_row():
     )
 
 
+def a_log(lines):
+    """What a kernel prints, of which no two layouts are alike. 13,500 lines are nearly 1 MB."""
+    forms = (
+        "tAgA : gmem_ptr[16b](0x7f2c4{n:07x}) o ((_8,_1),_8,_1,{n}):((_1,_0),{m},_0,_64)",
+        "tAsA : Sw<3,4,3>_smem_ptr[16b](0x7f2c40000400) o ((_8,_16),_64,_{n}):((_64,_512),_1,_{m})",
+        "[12:30:45] step {n} of {m}: loss 0.25 (rank 0, host:8080), nothing else to report",
+        "mC: (_128,(_8,{n})):(_8,(_1,{m}))",
+    )
+    return "\n".join(forms[n % 4].format(n=n + 2, m=1024 * n) for n in range(lines))
+
+
+def partition_rows():
+    mma = ss.tile_mma(MMA, (2, 2), (32, 32, 16))
+    copy = mma.copy("a", "SM75_U32x4_LDSM_N", 2)
+    shared = ss.tile_to_shape(ss.parse("Sw<3,3,3> o (8,(8,8)):(8,(1,64))"), (128, 64, 3))
+    divide = partial(ss.zipped_divide, shared, (32, 16))
+    for job, call in (("an MMA", partial(mma.partition, "a")), ("a copy", partial(copy.partition, "src"))):
+        progress(job)
+        calls = [lambda: [call(shared, thread) for thread in range(128)], lambda: [divide() for _ in range(128)]]  # noqa: B023
+        ours, baseline = interleaved(calls)
+        yield Row(f"{job}'s partition of swizzled stages", ours / 128, "one zipped_divide", baseline / 128)
+
+
 def tangled(modes):
     return ss.make_ordered_layout([2 + mode % 3 for mode in range(modes)], [mode * 7 % 11 for mode in range(modes)])
 
@@ -106,6 +129,7 @@ fresh = count()
 # For each job: its usual size, and what makes the call at a size.
 SCALED = {
     "parse, {} modes": (6, lambda n: partial(ss.parse, str(tangled(n)))),
+    "read, {} lines": (1350, lambda n: partial(ss.read, a_log(n))),
     "explain a divide, {} modes": (6, lambda n: partial(ss.explain, ss.zipped_divide, tangled(n), (2,) * n)),
     "is_injective, {} modes": (6, lambda n: partial(ss.is_injective, tangled(n))),
     "a refused composition of {} points": (
@@ -154,6 +178,7 @@ SCALED = {
 
 def tables():
     yield "Starting up, and running a kernel", [*start_rows(), run_row((8, 48)), run_row((8, 512, 2304))]
+    yield "Partitions", list(partition_rows())
     yield "New sizes, for each dispatch", [*record_rows(), bind_row()]
     yield (
         "Ten times the size",
