@@ -8,6 +8,7 @@ MAX_OUTPUTS = 2**16
 MAX_PIECES = 2**12
 MAX_LISTED = 16_000  # These fit a uniform of 64 KiB, beside the sizes.
 MAX_CELLS = 2**20
+MAX_POINTS = 2**22  # The values of all the threads in one access or conversion.
 MAX_OFFSETS = 2**31
 MAX_TERMS = 2**8
 MAX_BITS = 2**12

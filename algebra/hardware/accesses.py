@@ -11,7 +11,7 @@ from shapestride.layout.composed import AnyLayout, as_concrete, own_layout
 from shapestride.layout.core import Arranged, BaseLayout, Layout, size_of
 from shapestride.layout.errors import LayoutError, wrong_type
 from shapestride.layout.extent import cosize
-from shapestride.layout.limits import check_limit
+from shapestride.layout.limits import MAX_POINTS, check_limit
 from shapestride.layout.modes import mode_sizes
 from shapestride.layout.swizzle import bits_of
 
@@ -23,8 +23,6 @@ from .tiled_copy import TiledCopy
 from .tiled_mma import TiledMma, as_operand, tile_mma
 
 Integers = NDArray[np.int64]
-
-_MAX_POINTS = 2**22
 
 
 @runtime_checkable
@@ -44,6 +42,7 @@ class Vectors(NamedTuple):
     """The first element of each thread's vector, with a row for each instruction.
 
     With `rows`, only that many lanes of a warp give addresses, as for ldmatrix. `writes` is None if it is not known.
+    `families` are the architectures that its instruction is made for, where "sm" is all of NVIDIA's, or else empty.
     """
 
     starts: Integers
@@ -51,6 +50,7 @@ class Vectors(NamedTuple):
     element_bits: int
     rows: int | None = None
     writes: bool | None = None
+    families: tuple[str, ...] = ()
 
     @property
     def bytes(self) -> int:
@@ -93,17 +93,20 @@ def vectors_of(access: Access, element_bytes: float | None, memory: Arranged | N
         length = size_of(getattr(atom, side)[1]) if not atom.widest else _widest(offsets, atom.widest // bits)
         if length * bits > 8 * widest:
             raise LayoutError(f"{atom.name} moves {length * bits // 8} bytes at once, and this memory {widest} at most")
-        return Vectors(_starts(offsets, length, bits), length, bits, atom.rows, atom.writes_shared)
+        maker = ("sm",) if atom.rows or atom.writes_shared else access.families
+        return Vectors(_starts(offsets, length, bits), length, bits, atom.rows, atom.writes_shared, maker)
     most = 8 * min(widest, 16) // bits
+    families: tuple[str, ...] = ()
     if isinstance(access, Partitioned):
         memory = composition(access.layout, access.tile) if memory is None else memory
         offsets, most = _in_memory(memory, access.tile, access.tv, bits), min(most, access.vector)
     else:
         mma, operand = _operand(access)
         offsets = _in_memory(memory, mma.tile(operand), getattr(mma, operand), bits)
+        families = mma.atom.families
     # A thread may take its values in any order, as long as all take the same.
     offsets = max(offsets, offsets[np.argsort(offsets[:, 0], kind="stable")], key=lambda each: _widest(each, most))
-    return Vectors(_starts(offsets, length := _widest(offsets, most), bits), length, bits)
+    return Vectors(_starts(offsets, length := _widest(offsets, most), bits), length, bits, families=families)
 
 
 def _operand(access: object) -> tuple[TiledMma, str]:
@@ -137,7 +140,7 @@ def _offsets(layout: AnyLayout, threads: int, bits: int) -> Integers:
     """A row for each value, with a column for each thread."""
     if not size_of(layout):
         raise LayoutError("the access is empty")
-    check_limit(size_of(layout), _MAX_POINTS, "elements in an access")
+    check_limit(size_of(layout), MAX_POINTS, "elements in an access")
     offsets = layout.offsets().reshape(-1, threads)
     check_limit(int(abs(offsets).max()) * bits, 2**62, "bits of address")
     return offsets

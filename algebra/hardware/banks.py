@@ -10,30 +10,39 @@ from numpy.typing import NDArray
 
 from shapestride.layout.core import Arranged
 from shapestride.layout.display import Displayed
-from shapestride.layout.errors import reports_call
+from shapestride.layout.errors import LayoutError, reports_call, wrong_type
 from shapestride.layout.limits import check_limit
 from shapestride.layout.nested import as_integer, runs_text
 
 from .accesses import Access, Integers, Vectors, vectors_of
+from .architectures import WAVE_LANES, as_arch, service_of
 
 WARP = 32
 
-# Indexes an array by warp and lane, to give a row for each phase. A phase that is short repeats its last lane.
+# Indexes an array by warp and lane, to give a row for each phase. A phase that is short repeats one of its lanes.
 Phases = tuple[Integers, Integers]
 
 
 class Banks(NamedTuple):
-    """`number` banks, which take turns by words of `bytes`."""
+    """`number` banks, which take turns by words of `bytes`. `groups` lists the lanes of each phase, for AMD's.
+
+    A wave of 64 lanes is served as two of 32 would be, so it needs no rule of its own.
+    """
 
     number: int
     bytes: int
+    groups: tuple[tuple[int, ...], ...] = ()
 
     def phases(self, vectors: Vectors) -> Phases:
-        """The groups of lanes that are served together: as many as one word from each bank could satisfy."""
-        size = WARP if vectors.bytes <= self.bytes else max(1, min(WARP, self.number * self.bytes // vectors.bytes))
+        """The lanes that are served together. On NVIDIA's, those are as many as a word from each bank could satisfy."""
         active = WARP - (np.diff(vectors.by_warp(WARP), axis=1) == 0).sum(axis=1)
+        if self.groups:
+            groups = np.array(self.groups)
+            warps, numbers = np.nonzero(groups[:, 0] < active[:, None])
+            return warps[:, None], np.where(groups[numbers] < active[warps, None], groups[numbers], groups[numbers, :1])
+        size = WARP if vectors.bytes <= self.bytes else max(1, min(WARP, self.number * self.bytes // vectors.bytes))
         sizes = np.full(len(active), size)
-        if self == NVIDIA and size < WARP and not vectors.rows:
+        if self == NVIDIA and size < WARP and not vectors.rows and not vectors.writes:
             sizes <<= _lanes_pair_up(vectors.addresses(WARP), active)
         lanes = np.arange(WARP)
         warps, firsts = np.nonzero((lanes % sizes[:, None] == 0) & (lanes < active[:, None]))
@@ -71,10 +80,34 @@ def _lanes_pair_up(addresses: Integers, active: Integers) -> NDArray[np.bool_]:
     return paired
 
 
-def as_banks(banks: int, bank_bytes: int) -> Banks:
-    result = Banks(as_integer(banks, "banks", 1), as_integer(bank_bytes, "bank_bytes", 1))
-    check_limit(max(result), 1024, "banks, or bytes in one")
-    return result
+def directed(vectors: Vectors, write: object) -> Vectors:
+    """`vectors`, as a store or a load if `write` says which."""
+    if write is None:
+        return vectors
+    if not isinstance(write, (bool, np.bool_)):
+        raise wrong_type("write", "True or False", write)
+    if vectors.writes not in (None, write):
+        raise LayoutError(f"the copy {'writes' if vectors.writes else 'reads'} shared memory, but write is {write}")
+    return vectors._replace(writes=bool(write))
+
+
+def banks_for(vectors: Vectors, arch: str | None, banks: int, bank_bytes: int) -> Banks:
+    """The banks that serve `vectors`."""
+    given = Banks(as_integer(banks, "banks", 1), as_integer(bank_bytes, "bank_bytes", 1))
+    check_limit(max(given.number, given.bytes), 1024, "banks, or bytes in one")
+    if arch is None and len(vectors.families) > 1:
+        raise LayoutError(f"{' and '.join(vectors.families)} have this atom, and their banks differ, so give arch=")
+    family = next(iter(vectors.families), "sm") if arch is None else as_arch(arch)
+    family = family if family in WAVE_LANES else "sm"
+    if vectors.families and family not in vectors.families:
+        made_for = " and ".join(vectors.families).replace("sm", "NVIDIA's GPUs")
+        raise LayoutError(f"the atom is made for {made_for}, and not for {arch}")
+    if family == "sm":
+        return given
+    if given != NVIDIA:
+        raise LayoutError(f"{family} has banks of its own, so leave out banks= and bank_bytes=")
+    service = service_of(family, bool(vectors.writes), vectors.bytes)
+    return Banks(service.banks, 4, service.groups)
 
 
 class Conflict(NamedTuple):
@@ -121,27 +154,33 @@ def bank_conflicts(
     element_bytes: float | None = None,
     *,
     memory: Arranged | None = None,
+    arch: str | None = None,
+    write: bool | None = None,
     banks: int = 32,
     bank_bytes: int = 4,
 ) -> BankConflicts:
     """How many passes shared memory needs for an access, and which threads collide on which bank.
 
-    Threads that read one word share it. A wide access is served in phases, of 16 threads for 8 bytes and 8 for
-    16 bytes, and only threads in one phase can conflict. Phases merge in pairs where neighbours share addresses.
+    Threads that read one word share it. A wide access is served in phases, and only threads in one phase can conflict.
+    NVIDIA's have 16 threads for 8 bytes and 8 for 16 bytes, and merge in pairs where neighbours load one address.
+    AMD's are refused where they are not known.
 
     Args:
         access: A layout from (thread, value) to element offsets, in which a thread's values are one load or store and
             further modes are further instructions. Or a tiled copy, a thread partition or `(mma, "a")`, with `memory`.
         element_bytes: The size of an element, unless the copy gives it.
         memory: The layout or Tensor that the threads read or write.
-        banks: The number of banks.
+        arch: Such as "gfx942". By default it is that of the access's atom, or else NVIDIA's.
+        write: Whether the access is a store. It is a load, unless its atom says otherwise.
+        banks: The number of banks, for a memory whose lanes are grouped as NVIDIA's are.
         bank_bytes: The width of a bank.
 
     >>> rows = Layout((32, 8), (64, 1))
     >>> bank_conflicts(rows, 2).ways, bank_conflicts(composition(Swizzle(3, 3, 3), rows), 2).ways
     (8, 1)
     """
-    model, vectors = as_banks(banks, bank_bytes), vectors_of(access, element_bytes, memory)
+    vectors = directed(vectors_of(access, element_bytes, memory), write)
+    model = banks_for(vectors, arch, banks, bank_bytes)
     phases = model.phases(vectors)
     words, threads = model.words(vectors, phases), vectors.by_warp(WARP)[phases]
     depths = model.depths(words)
@@ -189,6 +228,8 @@ def coalescing(
     """
     vectors, sector = vectors_of(access, element_bytes, memory, 32), as_integer(sector_bytes, "sector_bytes", 1)
     check_limit(sector, 2**30, "bytes in a sector")
+    if WAVE_LANES.keys() & vectors.families:
+        raise LayoutError("sectors are counted as NVIDIA's warps meet them, and this MMA is AMD's")
     addresses = vectors.addresses(WARP)
 
     def distinct(values: Integers) -> Any:

@@ -1,9 +1,10 @@
-"""NVIDIA's dense MMA instructions from SM61 to SM120, each family generated from its parameters."""
+"""MMA instructions by name. NVIDIA's dense ones from SM61 to SM120 are here, each family made from its parameters."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import product
 
@@ -11,8 +12,10 @@ from shapestride.layout.core import Layout, size_of
 from shapestride.layout.display import Displayed
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.extent import cosize
-from shapestride.layout.flat import unzip
 
+from .amd_atoms import amd_atoms
+from .architectures import WAVE_LANES, as_arch
+from .fragments import quad_fragment
 from .names import look_up
 from .templates import check_flags, check_sm120, check_types_only, tcgen05_shape
 
@@ -43,28 +46,18 @@ class Fragments(Displayed):
 
 @dataclass(frozen=True)
 class MmaAtom(Fragments):
-    """One instruction. `thr_id` maps its threads to lanes or, on SM100, to CTAs."""
+    """One instruction. `thr_id` maps its threads to lanes or, on SM100, to CTAs.
+
+    `families` are those of AMD's that it may be meant for. It is empty for NVIDIA's.
+    """
 
     thr_id: Layout
+    families: tuple[str, ...] = field(default=(), repr=False)
 
     def reads_memory(self, operand: str) -> bool:
         """Whether the instruction finds that operand in shared or tensor memory, and not in each thread's registers."""
         threads, values = getattr(self, operand)
         return size_of(values) > 4 and (size_of(threads) <= 2 or cosize(threads) == 1)  # A CTA, or all the same.
-
-
-def _registers(rows: int, columns: int, pack: int, warps: int = 1, keep_unit: bool = False) -> Layout:
-    """The fragment that mma.sync and wgmma share: each quad of lanes holds `4 * pack` columns of one row.
-
-    A lane's values are `pack` neighbours in a row, then the same eight rows down, then further columns.
-    """
-    threads = [(4, pack * rows), (8, 1)] + [(warps, 16)] * (warps > 1)
-    values = [(pack, rows), (rows // warps // 8, 8), (columns // (4 * pack), 4 * pack * rows)]
-    shape, stride = unzip([(extent, step) for extent, step in values if extent > 1 or keep_unit])
-    if pack == 8 and not isinstance(shape, tuple):  # CuTe's spelling, for 4-bit types alone.
-        shape, stride = (shape,), (stride,)
-    thread_shape, thread_stride = unzip(threads)
-    return Layout((thread_shape, shape), (thread_stride, stride))
 
 
 def _shared(threads: int, rows: int, columns: int) -> Layout:
@@ -83,7 +76,7 @@ def _volta(majors: str, wide: bool, arguments: list[str]) -> Parts:
 def _warp(m: int, k: int, bits: int, arguments: list[str]) -> Parts:
     check_flags(arguments, [])
     pack = max(32 // bits, 1)
-    return (m, 8, k), _registers(m, k, pack), _registers(8, k, pack), _registers(m, 8, 2), Layout(32)
+    return (m, 8, k), quad_fragment(m, k, pack), quad_fragment(8, k, pack), quad_fragment(m, 8, 2), Layout(32)
 
 
 def _warpgroup(n: int, types: str, bits: int, a_in_registers: bool, arguments: list[str]) -> Parts:
@@ -91,8 +84,8 @@ def _warpgroup(n: int, types: str, bits: int, a_in_registers: bool, arguments: l
     flags = ["Major"] * 2 * (bits == 16) + ["ScaleIn"] * 2 * types.startswith("F")
     check_flags(arguments, flags, a_in_registers)
     k = 256 // bits
-    a = _registers(64, k, 32 // bits, warps=4) if a_in_registers else _shared(128, 64, k)
-    return (64, n, k), a, _shared(128, n, k), _registers(64, n, 2, warps=4, keep_unit=True), Layout(128)
+    a = quad_fragment(64, k, 32 // bits, warps=4) if a_in_registers else _shared(128, 64, k)
+    return (64, n, k), a, _shared(128, n, k), quad_fragment(64, n, 2, warps=4, keep_unit=True), Layout(128)
 
 
 def _tensor_memory(kind: str, ctas: int, a_in_tmem: bool, scaled: bool, arguments: list[str]) -> Parts:
@@ -191,21 +184,56 @@ def _builders() -> dict[str, Callable[[list[str]], Parts]]:
     return dict(_generate())
 
 
-def mma_atom_names() -> list[str]:
-    """Every name that `mma_atom` knows, without template arguments."""
-    return list(_builders())
+@reports_call
+def mma_atom_names(arch: str | None = None) -> list[str]:
+    """The names that `mma_atom` knows, without template arguments: NVIDIA's, or those of one architecture.
+
+    Args:
+        arch: As for `mma_atom`.
+    """
+    family = "sm" if arch is None else as_arch(arch)
+    if family in WAVE_LANES:
+        return [name for name, by_family in amd_atoms().items() if family in by_family]
+    return [name for name in _builders() if _is_old_enough(name, family)]
+
+
+def _is_old_enough(name: str, family: str) -> bool:
+    since = re.match("SM([0-9]+)", name)
+    return family == "sm" or not since or int(since[1]) <= int(family[2:])
 
 
 @reports_call
-def mma_atom(name: str) -> MmaAtom:
-    """The MMA instruction that CuTe calls `name`, template arguments included.
+def mma_atom(name: str, arch: str | None = None) -> MmaAtom:
+    """The MMA instruction that CuTe calls `name`, template arguments included, or that AMD's ISA does.
 
     Args:
         name: A name from `mma_atom_names`, with or without namespaces.
+        arch: Such as "gfx942" or "gfx1100". It is needed where one name has different layouts, as WMMAs do.
 
     >>> atom = mma_atom("SM80_16x8x16_F32F16F16F32_TN")
     >>> atom.shape_mnk, atom.c
     ((16, 8, 16), ((4,8),(2,2)):((32,1),(16,8)))
+    >>> mma_atom("v_mfma_f32_16x16x16_f16").c
+    ((16,4),4):((16,4),1)
     """
+    family = None if arch is None else as_arch(arch)
+    if family in WAVE_LANES or (isinstance(name, str) and re.match(r"\s*(?:v_|mfma|wmma)", name, re.IGNORECASE)):
+        return _amd_atom(name, family)
     base, arguments = look_up(name, _builders(), "an MMA atom")
+    if family and not _is_old_enough(base, family):
+        raise LayoutError(f"{base} is newer than {arch}")
     return MmaAtom(name, *_builders()[base](arguments))
+
+
+def _amd_atom(name: object, family: str | None) -> MmaAtom:
+    base, arguments = look_up(name.lower() if isinstance(name, str) else name, amd_atoms(), "an MMA atom of AMD's")
+    check_flags(arguments, [])
+    atoms = {each: atom for each, atom in amd_atoms()[base].items() if family in (None, each)}
+    if len(set(atoms.values())) != 1:
+        having = " and ".join(amd_atoms()[base])
+        raise LayoutError(
+            f"{base} differs between {having}, so give arch=" if atoms else f"{base} is on {having}, and not {family}"
+        )
+    [atom] = set(atoms.values())
+    shape = atom.side, atom.side, atom.k
+    return MmaAtom(base, shape, atom.operand, atom.operand, atom.sums, Layout(atom.lanes), tuple(atoms))

@@ -12,7 +12,7 @@ from shapestride.layout.nested import as_integer
 from shapestride.layout.swizzle import Swizzle
 
 from .accesses import Access, Integers, vectors_of
-from .banks import as_banks
+from .banks import banks_for, directed
 
 
 class NoSwizzleError(LayoutError):
@@ -40,6 +40,8 @@ def find_swizzle(
     element_bytes: float | None = None,
     *,
     memory: Arranged | None = None,
+    arch: str | None = None,
+    write: bool | Sequence[bool | None] | None = None,
     row: int | None = None,
     banks: int = 32,
     bank_bytes: int = 4,
@@ -53,6 +55,8 @@ def find_swizzle(
         accesses: The accesses to one tile, each as for `bank_conflicts`.
         element_bytes: The size of an element, unless the copies give it.
         memory: The tile's layout with no swizzle, for accesses that are not layouts.
+        arch: As for `bank_conflicts`.
+        write: Whether the accesses are stores, or a list that says so for each.
         row: The length of a row, for the advice on padding.
         banks: The number of banks.
         bank_bytes: The width of a bank.
@@ -64,18 +68,30 @@ def find_swizzle(
     listed: list[Any] = list(accesses) if several else [accesses]  # type: ignore[arg-type]
     if not listed:
         raise wrong_type("the accesses", "a list of one or more layouts", accesses)
-    model = as_banks(banks, bank_bytes)
-    all_vectors = [vectors_of(access, element_bytes, memory) for access in listed]
+    writes = write if isinstance(write, (list, tuple)) else [write] * len(listed)
+    if len(writes) != len(listed):
+        raise LayoutError(f"there are {len(listed)} accesses, and write has {len(writes)} entries")
+    all_vectors = [directed(vectors_of(access, element_bytes, memory), each) for access, each in zip(listed, writes)]
+    # An atom among the accesses tells the architecture for all.
+    arch = (
+        arch if arch is not None else next((each.families[0] for each in all_vectors if len(each.families) == 1), None)
+    )
+    models = [banks_for(vectors, arch, banks, bank_bytes) for vectors in all_vectors]
     if len(widths := {vectors.element_bits for vectors in all_vectors}) > 1:
         raise LayoutError("the accesses to one tile must have one size of element")
-    line = max(8 * model.number * model.bytes // widths.pop(), 1)  # The elements in one word of each bank.
-    all_phases = list(map(model.phases, all_vectors))  # No move changes which lanes share an address.
+    # The elements in one word of each bank.
+    line = max(8 * max(model.number * model.bytes for model in models) // widths.pop(), 1)
+    # No move changes which lanes share an address.
+    all_phases = [model.phases(vectors) for model, vectors in zip(models, all_vectors)]
     length = max(vectors.length for vectors in all_vectors)
 
     def cost(move: Callable[[Integers], Integers]) -> _Cost:
         """What the accesses cost once `move` has been applied to the offsets."""
         moved = [vectors._replace(starts=move(vectors.starts)) for vectors in all_vectors]
-        passes = [model.depths(model.words(*access)).max(axis=1) for access in zip(moved, all_phases)]
+        passes = [
+            model.depths(model.words(each, phases)).max(axis=1)
+            for model, each, phases in zip(models, moved, all_phases)
+        ]
         return _Cost(max(int(each.max()) for each in passes), sum(int(each.sum()) for each in passes))
 
     tried = {}

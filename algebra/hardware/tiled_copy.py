@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +35,7 @@ class TiledCopy(Displayed):
     atom: CopyAtom
     tiler: tuple[int, ...]
     tv: Layout
+    families: tuple[str, ...] = field(default=(), repr=False)  # Those of the MMA that it was made for.
 
     def __post_init__(self) -> None:
         for what, has, needs in zip(("threads", "values"), mode_sizes(self.tv), mode_sizes(self.atom.ref)):

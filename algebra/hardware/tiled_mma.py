@@ -98,7 +98,10 @@ class TiledMma(Fragments):
             element_bytes: The size of an element, unless the atom gives it.
         """
         operand = as_operand(operand)
-        return TiledCopy(sized(atom, element_bytes), self.tile(operand), getattr(self, operand))
+        copy = sized(atom, element_bytes)
+        if self.atom.families and copy.rows:
+            raise LayoutError(f"{copy.name} is NVIDIA's, and {self.name} is AMD's")
+        return TiledCopy(copy, self.tile(operand), getattr(self, operand), self.atom.families)
 
 
 def as_operand(name: object) -> str:
