@@ -113,6 +113,24 @@ def partition_rows():
         yield Row(f"{job}'s partition of swizzled stages", ours / 128, "one zipped_divide", baseline / 128)
 
 
+def conversion_rows():
+    accumulator = "#ttg.nvidia_mma<{versionMajor = 2, versionMinor = 0, warpsPerCTA = [2, 4], instrShape = [16, 8]}>"
+    targets = {
+        "rows": "#ttg.blocked<{sizePerThread = [1, 8], threadsPerWarp = [4, 8], warpsPerCTA = [8, 1], order = [1, 0]}>",
+        "an operand that four warps share": f"#ttg.dot_op<{{opIdx = 0, parent = {accumulator}, kWidth = 2}}>",
+    }
+    for name, text in targets.items():
+        sides = [ss.from_triton(each, (256, 128)) for each in (accumulator, text)]
+        job, peer = f"a 256 x 128 accumulator to {name}, printed", "a dict from elements to holders"
+        yield versus(job, lambda: str(ss.conversion(*sides)), peer, partial(holders_by_dict, *sides), 9)  # noqa: B023
+
+
+def holders_by_dict(src, dst):
+    """Less than a conversion does: one holder for each value, and not the nearest."""
+    holders = {element: index for index, element in enumerate(src.offsets().tolist())}
+    return [holders[element] for element in dst.offsets().tolist()]
+
+
 def tangled(modes):
     return ss.make_ordered_layout([2 + mode % 3 for mode in range(modes)], [mode * 7 % 11 for mode in range(modes)])
 
@@ -179,6 +197,7 @@ SCALED = {
 def tables():
     yield "Starting up, and running a kernel", [*start_rows(), run_row((8, 48)), run_row((8, 512, 2304))]
     yield "Partitions", list(partition_rows())
+    yield "Conversions", list(conversion_rows())
     yield "New sizes, for each dispatch", [*record_rows(), bind_row()]
     yield (
         "Ten times the size",

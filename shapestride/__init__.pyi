@@ -97,3 +97,4 @@ from .tensor.threads import thread_partition as thread_partition
 from .tensor.tiles import local_partition as local_partition, local_tile as local_tile
 
 __version__: str
+from .algebra.hardware.conversions import conversion as conversion

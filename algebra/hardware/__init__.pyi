@@ -8,6 +8,7 @@ from .banks import (
     coalescing as coalescing,
 )
 from .bit_matrices import BitMatrix as BitMatrix, from_bit_matrix as from_bit_matrix, to_bit_matrix as to_bit_matrix
+from .conversions import Conversion as Conversion, Moves as Moves, conversion as conversion
 from .copy_atoms import CopyAtom as CopyAtom, copy_atom as copy_atom, smem_atom as smem_atom
 from .descriptors import SmemDescriptor as SmemDescriptor, smem_descriptor as smem_descriptor
 from .mma_atoms import MmaAtom as MmaAtom, mma_atom as mma_atom, mma_atom_names as mma_atom_names

@@ -9,16 +9,25 @@ import numpy as np
 
 from shapestride.algebra.compose import composition
 from shapestride.algebra.hardware.banks import BankConflicts
+from shapestride.algebra.hardware.conversions import Conversion
 from shapestride.algebra.hardware.copy_atoms import CopyAtom
 from shapestride.algebra.hardware.mma_atoms import OPERAND_MODES, Fragments
 from shapestride.algebra.hardware.tiled_copy import TiledCopy
-from shapestride.layout.core import Layout
+from shapestride.layout.composed import selected_by
+from shapestride.layout.core import Layout, size_of
 from shapestride.layout.extent import cosize
+from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import runs_text
 
+from . import palette
 from .cells import grouped, layout_grid, owned
 from .grid import AxisNames, Grid
+from .overlays import highlighted
 from .views import cell_count, check_no_thread, grids_of
+
+_MOVES = list(
+    zip([palette.WHITE, *palette.categories(3)], ("stays", "changes register", "changes lane", "changes warp"))
+)
 
 
 @grids_of.register
@@ -80,3 +89,29 @@ def _banks(report: BankConflicts, thread: int | None = None) -> list[Grid]:
     grid = Grid(f"{str(report).splitlines()[0]}; {shown}", shape, labels, (), [label or "idle" for label in labels])
     colored = grouped(grid, [min(threads, default=None) for threads in users], "T")
     return [replace(colored, details=grid.details, tags=(), names=AxisNames("passes", "banks", phases[0]))]
+
+
+@grids_of.register
+def _conversion(change: Conversion, thread: int | None = None) -> list[Grid]:
+    """Both sides, coloured by what each value crosses: on the tile if that is known, and else as threads by values."""
+    held = Layout((mode_sizes(change.src)[0], size_of(change.src) // mode_sizes(change.src)[0]))
+    arriving, leaving = change.crossed.ravel("F"), np.zeros(size_of(held), np.int8)
+    np.maximum.at(leaving, change.sources.ravel("F"), arriving)
+    grids = []
+    for side, tv, table, crossed in (
+        ("source", change.src, held, leaving),
+        ("destination", change.dst, Layout(change.sources.shape), arriving),
+    ):
+        if change.tile is None:
+            grid = replace(layout_grid(selected_by(tv, table)), caption=f"{side} (threads down, values across)\n{tv}")
+            if thread is not None:
+                grid = highlighted(grid, (thread, None))
+            kinds = crossed
+        else:
+            grid = replace(owned(layout_grid(Layout(change.tile)), tv, thread), caption=f"{side}\n{tv}")
+            np.maximum.at(kinds := np.zeros(len(grid.labels), np.int8), tv.offsets(), crossed)
+        names = [_MOVES[kind][1] for kind in kinds.tolist()]
+        details = [f"{detail}, {name}" for detail, name in zip(grid.details, names)]
+        colors, legend = [_MOVES[kind][0] for kind in kinds.tolist()], [_MOVES[kind] for kind in np.unique(kinds)]
+        grids.append(replace(grid, colors=colors, details=details, legend=legend, graded=False))
+    return grids
