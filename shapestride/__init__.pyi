@@ -98,3 +98,4 @@ from .tensor.tiles import local_partition as local_partition, local_tile as loca
 
 __version__: str
 from .algebra.hardware.conversions import conversion as conversion
+from .algebra.hardware.triton.layouts import from_triton as from_triton, to_triton as to_triton

@@ -15,3 +15,4 @@ from .mma_atoms import MmaAtom as MmaAtom, mma_atom as mma_atom, mma_atom_names 
 from .swizzle_search import NoSwizzleError as NoSwizzleError, find_swizzle as find_swizzle
 from .tiled_copy import TiledCopy as TiledCopy, tile_copy as tile_copy
 from .tiled_mma import TiledMma as TiledMma, tile_mma as tile_mma
+from .triton.layouts import from_triton as from_triton, to_triton as to_triton
