@@ -13,7 +13,7 @@ from .pictures import add_picture_options, present
 
 
 def register(commands: Any) -> None:
-    summary = "list the layouts, tiled MMAs and tiled copies in a log or a compiler's message"
+    summary = "list the layouts, tiled MMAs and tiled copies in a log, a compiler's message or TTGIR"
     command = add_command(commands, "read", _read, summary, "kernel.log", "kernel.log --only sA -o sA.svg")
     command.add_argument("file", metavar="FILE", help="or - for standard input")
     command.add_argument(
@@ -32,7 +32,7 @@ def _read(arguments: Namespace) -> str:
     if unknown := [label for label in arguments.only or () if label not in log]:
         raise LayoutError(f"nothing in {arguments.file} has the label {unknown[0]!r}")
     found = {label: log[label] for label in arguments.only or log}
-    width = min(max(map(len, found), default=0), 24)
+    width = min(max(map(len, found), default=0), 40)
     lines = [printable(f"{label:{width}}  {summary_of(value)}") for label, value in found.items()]
     lines = lines or [f"No layouts were found in {arguments.file}."]
     if arguments.output is None and not arguments.show:

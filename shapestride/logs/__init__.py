@@ -1,4 +1,4 @@
-"""read: everything about layouts in a log or a compiler's message."""
+"""read: everything about layouts in a log, a compiler's message or Triton's GPU IR."""
 
 from .reading import Log, read
 

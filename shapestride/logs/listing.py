@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from shapestride.algebra.hardware.banks import BankConflicts
+from shapestride.algebra.hardware.conversions import Conversion
 from shapestride.algebra.hardware.copy_atoms import CopyAtom
 from shapestride.algebra.hardware.mma_atoms import MmaAtom
 from shapestride.algebra.hardware.tiled_copy import TiledCopy
@@ -24,6 +26,10 @@ def summary_of(value: object) -> str:
             return f"a tiled copy of {text(value.tiler)} on {value.threads} threads; {value.tv}"
         case CopyAtom():
             return f"a copy atom of {value.element_bits}-bit elements, from {value.src} to {value.dst}"
+        case Conversion():
+            return value.verdict
+        case BankConflicts():
+            return f"{str(value).splitlines()[0]}, by {value.vector_bytes} bytes a thread"
     return str(value)
 
 

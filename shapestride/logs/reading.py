@@ -40,6 +40,7 @@ class Log(dict[str, Any]):
 def read(text: str, element_bytes: float | None = None) -> Log:
     """A dict, in order, from label to each layout, tiled MMA, tiled copy and atom in a log or a compiler's message.
 
+    In Triton's GPU IR it finds each layout at each shape, each conversion, and each load and store of shared memory.
     What has no label is called `line 12`. A line that looks like a layout but cannot be read gives a warning, and
     is listed in the result's `unread`.
 
@@ -63,11 +64,22 @@ def read_quietly(text: str, element_bytes: float | None = None) -> Log:
     if element_bytes is not None:
         bits_of(element_bytes)
     lines, log, number = _LINE_END.split(_COLOR.sub("", text).lstrip("\ufeff")), Log(), 0
+    module = None
+    if "#ttg." in text or "#triton_gpu." in text:
+        from .ttgir import Module
+
+        module = Module(text)
     while number < len(lines):
         line, number = lines[number], number + 1
         first = number
         try:
-            if ("MMA" in line or "Copy" in line) and (header := _HEADER.search(line[-40:])):
+            if module and module.takes(line):
+                for label, value in module.read_line(line, number):
+                    if isinstance(value, LayoutError):
+                        log.unread.append(f"line {first}: {value.reason}")
+                    else:
+                        log.add(label, value)
+            elif ("MMA" in line or "Copy" in line) and (header := _HEADER.search(line[-40:])):
                 from .blocks import block_at, built
 
                 fields, number = block_at(lines, number)
@@ -77,6 +89,8 @@ def read_quietly(text: str, element_bytes: float | None = None) -> Log:
                 _read_line(log, lines, number, element_bytes)
         except LayoutError as error:
             log.unread.append(f"line {first}: {error.reason}")
+    for name, number in module.unused.items() if module else ():
+        log.unread.append(f"line {number}: #{name} is in no tensor type, so its shape is not known")
     return log
 
 
