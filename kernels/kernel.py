@@ -157,7 +157,8 @@ class Kernel:
 
     def _owners_(self) -> list[Owners]:
         """What `draw` shows: the threads of the first shader."""
-        return [each for program in self._for(self.target).programs[:1] for each in program.method.owners()]
+        programs = self._for(self.target).programs[:1]
+        return [each for program in programs for each in program.method.owners(program.lanes)]
 
     def __repr__(self) -> str:
         return f"Kernel: {self._recipe.title}, of {self.dtype}"

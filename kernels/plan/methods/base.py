@@ -59,7 +59,7 @@ class Method(ABC):
         """The derivation, as labelled layouts."""
 
     @abstractmethod
-    def owners(self) -> list[Owners]:
+    def owners(self, lanes: int) -> list[Owners]:
         """The threads that move the first tile, on each side."""
 
     @abstractmethod
@@ -138,7 +138,7 @@ class Direct(Method):
     def thread_values(self) -> Layout:
         return self.deal.thread_values(self.grid)
 
-    def owners(self) -> list[Owners]:
+    def owners(self, lanes: int) -> list[Owners]:
         grid, deal = tuple(map(guess, self.grid)), self.deal
         threads = tuple(guess(size_of(mode)) for mode in self.thread_values[0])
 

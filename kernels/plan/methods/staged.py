@@ -72,9 +72,12 @@ class Staged(Method):
             steps.append((f"{runs.view.buffer} staged", words))
         return [*steps, ("padding", self.memory.padded)]
 
-    def owners(self) -> list[Owners]:
+    def owners(self, lanes: int) -> list[Owners]:
+        def lane_at(runs: Runs, unit: int, coord: Sequence[int]) -> int:
+            return runs.thread_at(unit, coord) % lanes
+
         return [
-            Owners(f"the {access}s of a tile of {name}", tuple(map(guess, runs.tile)), partial(runs.thread_at, unit))
+            Owners(f"the {access}s of a tile of {name}", tuple(map(guess, runs.tile)), partial(lane_at, runs, unit))
             for runs, (name, unit, access) in zip([*self.sources, *self.targets], self.bindings())
         ]
 
