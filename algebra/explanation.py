@@ -23,8 +23,12 @@ OPERATIONS: dict[str, Callable[..., Arranged]] = {
 
 
 class Explanation(str):
-    """The text of an explanation, with its named `operands`, its `steps`, and the `result` or else the `refusal`."""
+    """The text of an explanation.
 
+    It has the `operation`'s name, its named `operands`, its `steps`, and the `result` or else the `refusal`.
+    """
+
+    operation: str = ""
     operands: list[tuple[str, object]]
     steps: tuple[Step, ...]
     result: Arranged | None
@@ -80,7 +84,8 @@ def explain(operation: Callable[..., object] | str | Derived, *args: object, **k
             raise LayoutTypeError(str(error)) from None
     ending = f"= {result}" if refusal is None else f"refused: {refusal.reason}"
     explanation = _explanation([f"{name}({', '.join(map(brief, args))})", *_table(steps), ending], steps)
-    explanation.operands, explanation.result, explanation.refusal = list(zip("ABC", args)), result, refusal
+    explanation.operation, explanation.operands = name, list(zip("ABC", args))
+    explanation.result, explanation.refusal = result, refusal
     return explanation
 
 

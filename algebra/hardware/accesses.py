@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -18,9 +19,9 @@ from shapestride.layout.swizzle import bits_of
 from ..compose import composition
 from ..dealing import shares
 from .copy_atoms import CopyAtom
-from .mma_atoms import MmaAtom
+from .mma_atoms import MmaAtom, as_operand
 from .tiled_copy import TiledCopy
-from .tiled_mma import TiledMma, as_operand, tile_mma
+from .tiled_mma import TiledMma, tile_mma
 
 Integers = NDArray[np.int64]
 
@@ -28,6 +29,16 @@ Integers = NDArray[np.int64]
 @runtime_checkable
 class Partitioned(Protocol):
     """A thread partition."""
+
+    layout: AnyLayout
+    tile: tuple[int, ...]
+    tv: Layout
+    vector: int
+
+
+@dataclass(unsafe_hash=True)
+class Vectorised:
+    """Threads that move their values of a tile in the widest vectors that they can, of at most `vector` elements."""
 
     layout: AnyLayout
     tile: tuple[int, ...]

@@ -209,6 +209,14 @@ class Coalescing(NamedTuple):
     def efficiency(self) -> float:
         return self.fewest / self.sectors
 
+    def verdict(self, sector_bytes: int = 32) -> str:
+        """The answer in words.
+
+        Args:
+            sector_bytes: The size of the sectors that were counted.
+        """
+        return f"{self.sectors} sectors of {sector_bytes} bytes, where {self.fewest} would do ({self.efficiency:.0%})"
+
 
 @reports_call
 def coalescing(

@@ -12,6 +12,7 @@ from shapestride.layout.core import Layout, size_of
 from shapestride.layout.display import Displayed
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.extent import cosize
+from shapestride.layout.nested import as_choice
 
 from .amd_atoms import amd_atoms
 from .architectures import WAVE_LANES, as_arch
@@ -23,6 +24,10 @@ Shape = tuple[int, int, int]
 Parts = tuple[Shape, Layout, Layout, Layout, Layout]
 
 OPERAND_MODES = {"a": (0, 2), "b": (1, 2), "c": (0, 1)}
+
+
+def as_operand(name: object) -> str:
+    return as_choice(name.lower() if isinstance(name, str) else name, "the operand", OPERAND_MODES)
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Fragments(Displayed):
         Args:
             operand: "a", "b" or "c".
         """
-        return tuple(self.shape_mnk[mode] for mode in OPERAND_MODES[operand])
+        return tuple(self.shape_mnk[mode] for mode in OPERAND_MODES[as_operand(operand)])
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class MmaAtom(Fragments):
 
     def reads_memory(self, operand: str) -> bool:
         """Whether the instruction finds that operand in shared or tensor memory, and not in each thread's registers."""
-        threads, values = getattr(self, operand)
+        threads, values = getattr(self, as_operand(operand))
         return size_of(values) > 4 and (size_of(threads) <= 2 or cosize(threads) == 1)  # A CTA, or all the same.
 
 

@@ -10,7 +10,7 @@ from shapestride.layout.coordinates import natural_coordinate
 from shapestride.layout.core import Arranged, Layout, size_of
 from shapestride.layout.errors import LayoutError, LayoutIndexError, brief, reports_call, wrong_type
 from shapestride.layout.modes import make_layout, mode_sizes
-from shapestride.layout.nested import as_choice, as_integer, text
+from shapestride.layout.nested import as_integer, text
 
 from ..compose import composition
 from ..dealing import Thread, shares
@@ -22,7 +22,7 @@ from ..predicates import is_bijective, is_injective
 from ..products import logical_product
 from ..tiler import Tiler, as_tiler
 from .copy_atoms import CopyAtom
-from .mma_atoms import OPERAND_MODES, Fragments, MmaAtom, mma_atom
+from .mma_atoms import OPERAND_MODES, Fragments, MmaAtom, as_operand, mma_atom
 from .tiled_copy import TiledCopy, sized
 
 
@@ -102,10 +102,6 @@ class TiledMma(Fragments):
         if self.atom.families and copy.rows:
             raise LayoutError(f"{copy.name} is NVIDIA's, and {self.name} is AMD's")
         return TiledCopy(copy, self.tile(operand), getattr(self, operand), self.atom.families)
-
-
-def as_operand(name: object) -> str:
-    return as_choice(name.lower() if isinstance(name, str) else name, "the operand", OPERAND_MODES)
 
 
 @reports_call

@@ -114,8 +114,7 @@ def _banks(arguments: Any) -> str:
 
 
 def _sectors(arguments: Any) -> str:
-    report = shapestride.coalescing(_accesses(arguments)[0], arguments.element_bytes)
-    return f"{report.sectors} sectors of 32 bytes, where {report.fewest} would do ({report.efficiency:.0%})"
+    return shapestride.coalescing(_accesses(arguments)[0], arguments.element_bytes).verdict()
 
 
 def _find_swizzle(arguments: Any) -> str:

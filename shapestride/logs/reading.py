@@ -28,6 +28,9 @@ class Log(dict[str, Any]):
         self.unread: list[str] = []
         self._seen: Counter[str] = Counter()
 
+    def report(self, line: int, error: LayoutError) -> None:
+        self.unread.append(f"line {line}: {error.reason}")
+
     def add(self, label: str, value: object) -> None:
         """Keep `value`. A label that comes again gets a number."""
         key = label
@@ -76,7 +79,7 @@ def read_quietly(text: str, element_bytes: float | None = None) -> Log:
             if module and module.takes(line):
                 for label, value in module.read_line(line, number):
                     if isinstance(value, LayoutError):
-                        log.unread.append(f"line {first}: {value.reason}")
+                        log.report(first, value)
                     else:
                         log.add(label, value)
             elif ("MMA" in line or "Copy" in line) and (header := _HEADER.search(line[-40:])):
@@ -88,9 +91,9 @@ def read_quietly(text: str, element_bytes: float | None = None) -> Log:
             elif _MAY_HOLD_ONE.search(line):
                 _read_line(log, lines, number, element_bytes)
         except LayoutError as error:
-            log.unread.append(f"line {first}: {error.reason}")
+            log.report(first, error)
     for name, number in module.unused.items() if module else ():
-        log.unread.append(f"line {number}: #{name} is in no tensor type, so its shape is not known")
+        log.report(number, LayoutError(f"#{name} is in no tensor type, so its shape is not known"))
     return log
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 
+from shapestride.algebra.hardware.accesses import Vectorised
 from shapestride.algebra.hardware.banks import BankConflicts, bank_conflicts
 from shapestride.algebra.hardware.conversions import Conversion, conversion
 from shapestride.algebra.hardware.tiled_copy import TiledCopy, sized
@@ -21,8 +21,7 @@ from shapestride.algebra.hardware.triton.attributes import (
 )
 from shapestride.algebra.hardware.triton.layouts import TritonLayout, layout_at
 from shapestride.algebra.merging import filter
-from shapestride.layout.composed import AnyLayout
-from shapestride.layout.core import Layout, size_of
+from shapestride.layout.core import size_of
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.modes import make_layout
 from shapestride.layout.parsing.tokens import Tokens
@@ -40,16 +39,6 @@ _WRITES = {
     "async_copy_global_to_local": True,
     "buffer_load_to_local": True,
 }
-
-
-@dataclass(unsafe_hash=True)
-class _Access:
-    """Threads that move a tile in the widest vectors that they can, as a thread partition does."""
-
-    layout: AnyLayout
-    tile: tuple[int, ...]
-    tv: Layout
-    vector: int
 
 
 class Module:
@@ -133,7 +122,7 @@ class Module:
         (tv, _), (memory, stored) = by_kind[True], by_kind[False]
         tv = make_layout(tv.core[0], filter(tv.core[1]))  # A value that a thread holds twice is moved once.
         limit = _CONTIGUITY.search(line)
-        access = _Access(memory, stored.shape, tv, int(limit[1]) if limit else size_of(tv[1]))
+        access = Vectorised(memory, stored.shape, tv, int(limit[1]) if limit else size_of(tv[1]))
         return self.conflicts(access, _element_bytes(stored.element), self.target, operation)
 
 
@@ -145,7 +134,7 @@ def _element_bytes(element: str) -> int:
     return -(-int(bits[1]) // 8)
 
 
-def _conflicts(access: _Access, size: int, target: str, operation: str) -> BankConflicts:
+def _conflicts(access: Vectorised, size: int, target: str, operation: str) -> BankConflicts:
     """As Triton does, take ldmatrix or stmatrix where the layouts allow one, and otherwise the widest vectors."""
     write, atoms = _WRITES[operation], []
     if operation.startswith("local") and (nvidia := re.fullmatch("nvidia|cuda:([0-9]{1,3})", target)):
