@@ -135,3 +135,66 @@ def test_things_display_themselves():
             and parse(text)._repr_html_() == f"<pre>{text.replace('<3,3,3>', '&lt;3,3,3&gt;')}</pre>"
         )
     assert "array&lt;" in ss.split_kernel(8, "int32", parts=2)._repr_html_()
+
+
+def places_of(picture):
+    """The corner of each cell, by what hovering over it shows."""
+    paths = ElementTree.fromstring(picture.svg).iter(SVG + "path")
+    corner = re.compile(r"M([\d.]+) ([\d.]+)")
+    return [(path[0].text, *map(float, corner.match(path.get("d")).groups())) for path in paths if len(path)]
+
+
+def test_an_mma_has_a_on_the_left_and_b_transposed_above_c():
+    picture = ss.draw(ss.tile_mma(ATOM, (2, 2), (32, 32, 16)))
+    at = {hover: (x, y) for hover, x, y in places_of(picture)}
+    a, b, c = at["(9,3): 105, T5,69 V3"], at["(10,3): 106, T73,105 V1"], at["(9,10): 329, T69 V2"]
+    assert a[1] == c[1] and a[0] < c[0] and b[0] == c[0] and b[1] < c[1]
+    words = texts_of(picture)
+    assert {"T5+", "each cell is shared by 2 threads", "warps 0,2"} <= set(words) and words.count("warp 3") == 1
+    assert max(size_of_svg(ss.draw(ss.tile_mma(ATOM, (2, 2), (128, 128, 32))))) < 2100
+
+
+def size_of_svg(picture):
+    return [int(ElementTree.fromstring(picture.svg).get(side)) for side in ("width", "height")]
+
+
+@pytest.mark.parametrize("columns", [64, 256])
+def test_runs_are_labelled_where_cells_are_too_small(columns):
+    picture = ss.draw(ss.mma_atom(f"SM90_64x{columns}x16_F32F16F16_SS"))
+    words = texts_of(picture)
+    assert words.count("T127") == columns // 4 and "shared by all 128" in " ".join(words)
+    assert "T127" in picture.tikz and {"t0", "t15"} <= set(texts_of(ss.draw(Layout((128, 128)), tile=(32, 32))))
+
+
+def test_a_copy_and_a_conversion_have_their_sides_abreast():
+    copy = ss.tile_copy("UniversalCopy<uint128_t>", ss.row_major((16, 8)), (1, 8), 2)
+    assert len({y for hover, _, y in places_of(ss.draw(copy)) if hover.startswith("(0,0):")}) == 1
+    src, dst = Layout((2, 2), (2, 1)), Layout((2, 2))
+    assert rows_of(ss.table(ss.conversion(src, dst))) == [
+        ["0", "1:lane"],
+        ["2:lane", "3"],
+        ["0", "2:lane"],
+        ["1:lane", "3"],
+    ]
+    on_tile = ss.draw(ss.conversion(src, dst, lanes=1, tile=(1, 4)))
+    assert "(0,1): 1, T1 V0, changes warp" in texts_of(on_tile, "title") and texts_of(on_tile).count("stays") == 1
+
+
+def test_banks_go_by_chunks_where_vectors_are_that_wide():
+    def colors(text):
+        return len(set(fills_of(ss.draw(parse(text), element_bytes=2)).values()))
+
+    assert list(map(colors, ["Sw<3,3,3> o (8,64):(64,1)", "(64,8):(1,64)", "Sw<3,2,3> o (8,64):(64,1)"])) == [8, 8, 32]
+    reports = [ss.bank_conflicts(Layout((8, length), (64, 1)), 2) for length in (8, 2)]
+    assert [len(rows_of(ss.table(report))[0]) for report in reports] == [8, 32]
+
+
+@pytest.mark.parametrize("divide", [ss.logical_divide, ss.zipped_divide, ss.tiled_divide, ss.flat_divide])
+@pytest.mark.parametrize("tiler", [(2, 4), (Layout(2, 2), None), Layout(5), (3,)])
+def test_a_divide_gives_an_element_one_tile_on_both_sides(divide, tiler):
+    hovers = [
+        hover.partition(": ")[2]
+        for hover in texts_of(ss.draw(ss.explain(divide, ss.row_major((5, 6)), tiler)), "title")
+    ]
+    real = [hover for hover in hovers if "tile" in hover and "padding" not in hover]
+    assert len(real) == 60 and len(set(real)) == 30

@@ -2,41 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from shapestride.layout.basis import as_coordinate
 from shapestride.layout.composed import AnyLayout, as_concrete
 from shapestride.layout.core import size_of
-from shapestride.layout.errors import LayoutError, LayoutIndexError
+from shapestride.layout.errors import LayoutError
 from shapestride.layout.limits import MAX_CELLS, check_limit
-from shapestride.layout.modes import mode_sizes
-from shapestride.layout.nested import as_integer, runs_text, text
+from shapestride.layout.nested import text
+from shapestride.layout.swizzle import bits_of
 
 from . import palette
-from .grid import Grid
+from .grid import Axis, Grid
 
-_LEGEND_ENTRIES = 32
+_LEGEND_ENTRIES = 8
 _LEGEND_STEPS = 16
+_WORTH_NUMPY = 2**11  # Fewer cells than this are evaluated in less time than numpy takes to load.
+_BANKS, _BANK_BITS, _CHUNK_BITS = 32, 32, 128
 
 
 def values_of(value: Any) -> list[Any]:
     """The offsets or coordinates of a layout that is small enough to draw."""
     layout = as_concrete(value, coordinates=True)
-    size = size_of(layout)
+    size, paths = size_of(layout), layout.paths
     check_limit(size, MAX_CELLS, "cells in a picture")
+    if size >= _WORTH_NUMPY and all(len(path) == 1 for path in paths):
+        with suppress(LayoutError):  # Offsets may be too wide for an array.
+            values: list[Any] = layout.offsets().tolist()
+            return list(map(tuple, values)) if paths else values
     values = list(map(layout.at, range(size)))
-    if paths := layout.paths:
-        return [as_coordinate(step, paths) for step in values]
-    return values
+    return [as_coordinate(step, paths) for step in values] if paths else values
 
 
 def layout_grid(layout: AnyLayout) -> Grid:
     """Each cell shows its offset, or the coordinate that it gives, and is coloured by it."""
     values = values_of(layout)
-    labels = list(map(text, values))
-    grid = Grid(str(layout), layout.shape, labels, (), labels)
+    labels = list(map(text, values)) if layout.paths else values
+    grid = Grid(str(layout), layout.shape, {"offset": labels}, "offset", links={"offset": labels})
     if not layout.paths:
         return graded(grid, values, "offset")
     ranks = {value: rank for rank, value in enumerate(sorted(set(values), key=lambda value: value[::-1]))}
@@ -51,48 +56,45 @@ def graded(grid: Grid, values: Sequence[int], meaning: str) -> Grid:
     return replace(grid, colors=palette.ramp(values), legend=legend, graded=True)
 
 
-def grouped(grid: Grid, groups: Sequence[int | None], prefix: str) -> Grid:
-    """`grid` with a colour for each group, which is named by `prefix` and its number. None is in no group."""
-    present = sorted({group for group in groups if group is not None})
-    colors: dict[int | None, str] = dict(zip(present, palette.categories(len(present))))
-    legend = [(colors[group], f"{prefix}{group}") for group in present[:_LEGEND_ENTRIES]]
-    if len(present) > _LEGEND_ENTRIES:
-        legend.append((colors[present[-1]], f"... {prefix}{present[-1]}"))
-    tags = ["" if group is None else f"{prefix}{group}" for group in groups]
-    return replace(
-        grid,
-        colors=[colors.get(group, palette.EMPTY) for group in groups],
-        details=[f"{detail}, {tag}" if tag else detail for detail, tag in zip(grid.details, tags)],
-        tags=tags,
-        legend=legend,
-        graded=False,
-    )
+def grouped(grid: Grid, groups: Sequence[int | None], name: Callable[[int], str]) -> Grid:
+    """`grid` with a colour for each group. None is in no group."""
+    present = sorted({group for group in set(groups) if group is not None})
+    colors: dict[int | None, str] = {None: palette.EMPTY, **dict(zip(present, palette.categories(len(present))))}
+    legend = short_legend([(colors[group], name(group)) for group in present])
+    return replace(grid, colors=list(map(colors.__getitem__, groups)), legend=legend, graded=False)
 
 
-def owned(grid: Grid, tv: Any, thread: int | None = None) -> Grid:
-    """`grid` with every owner of each cell, under a layout from (thread, value) to the index of a cell."""
-    threads = (*mode_sizes(as_concrete(tv, "the thread-value layout")), 1)[0]
-    owners: list[list[tuple[int, int]]] = [[] for _ in grid.labels]
-    for position, index in enumerate(values_of(tv)):
-        if not 0 <= index < len(owners):
-            raise LayoutIndexError(f"the thread-value layout {tv} reaches index {index} of a tile of {len(owners)}")
-        owners[index].append((position % threads, position // threads))
-    labels = [
-        f"T{runs_text([t for t, _ in cell])}\nV{runs_text([v for _, v in cell])}" if cell else "" for cell in owners
-    ]
-    colored = grouped(grid, [min((owner for owner, _ in cell), default=None) for cell in owners], "T")
-    details = [f"{detail}, {label.replace(chr(10), ' ') or 'no owner'}" for detail, label in zip(grid.details, labels)]
-    chosen = grid.chosen
-    if thread is not None:
-        if not 0 <= as_integer(thread, "the thread") < threads:
-            raise LayoutIndexError(f"thread {thread} is out of range for {threads} threads")
-        chosen = {index for index, cell in enumerate(owners) if any(owner == thread for owner, _ in cell)}
-    return replace(colored, caption=f"{tv} on {grid.caption}", labels=labels, details=details, tags=(), chosen=chosen)
+def short_legend(entries: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The entries or, if there are many, the first few and the last."""
+    if len(entries) <= _LEGEND_ENTRIES:
+        return entries
+    return [*entries[: _LEGEND_ENTRIES // 2], (entries[-1][0], f"... {entries[-1][1]}")]
 
 
-def banked(grid: Grid, offsets: Sequence[Any], element_bytes: Any) -> Grid:
-    """`grid` coloured by the shared-memory bank, of 32 banks of 4 bytes, where each element starts."""
+def named(numbers: Sequence[int | None], form: str) -> list[str]:
+    """Each number in `form`, as "tile {}", and nothing for None."""
+    names = {number: "" if number is None else form.format(number) for number in set(numbers)}
+    return list(map(names.__getitem__, numbers))
+
+
+def banked(grid: Grid, offsets: Sequence[int], element_bytes: object) -> Grid:
+    """`grid` coloured by the bank where each element starts, or by fours of them if it is all vectors of 16 bytes."""
     if element_bytes is None:
         raise LayoutError("colouring by bank needs element_bytes")
-    width = as_integer(element_bytes, "element_bytes", 1)
-    return grouped(grid, [offset * width // 4 % 32 for offset in offsets], "bank ")
+    bits = bits_of(element_bytes)
+    banks = [offset * bits // _BANK_BITS % _BANKS for offset in offsets]
+    if _CHUNK_BITS % bits == 0 and any(_is_in_vectors(offsets, axis, _CHUNK_BITS // bits) for axis in grid.axes[:2]):
+        groups = [bank // 4 for bank in banks]
+        colored = grouped(grid, groups, lambda chunk: f"banks {4 * chunk}-{4 * chunk + 3}")
+        colored = replace(colored, runs=[named([4 * chunk for chunk in groups], "b{}")])
+    else:
+        colored = replace(grouped(grid, banks, "bank {}".format), runs=[named(banks, "b{}")])
+    return replace(colored, layers={**grid.layers, "bank": named(banks, "bank {}")}, tags=named(banks, "b{}"))
+
+
+def _is_in_vectors(offsets: Sequence[int], axis: Axis, length: int) -> bool:
+    """Whether each `length` cells along `axis` are one aligned run of offsets."""
+    return axis.size % length == 0 and all(
+        offset == offsets[index - axis.step] + 1 if index // (axis.step or 1) % length else offset % length == 0
+        for index, offset in enumerate(offsets)
+    )

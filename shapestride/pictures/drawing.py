@@ -21,11 +21,12 @@ from shapestride.layout.nested import as_choice
 from shapestride.tensor.slicing import KeyLike
 
 from . import palette
-from .cells import banked, owned, values_of
-from .grid import Grid
+from .cells import banked, values_of
+from .grid import Board, Grid
 from .overlays import highlighted, tiled
+from .owners import owned
 from .picture import Picture, printable
-from .views import cell_count, grids_of
+from .views import DRAWABLE, cell_count, grids_of
 
 COLORS = ("offset", "tile", "thread", "bank", "none")
 
@@ -55,9 +56,9 @@ def draw(
     tv: AnyLayout | None = None,
     thread: int | None = None,
     highlight: KeyLike = None,
-    element_bytes: int | None = None,
+    element_bytes: float | None = None,
 ) -> Picture:
-    """A picture of a layout, tensor, partition, kernel, atom or bank report; of a list or dict of them, side by side.
+    """A picture of a layout, tensor, partition, kernel, atom, conversion or bank report, or of a list or dict of them.
 
     Args:
         layout: What to draw.
@@ -75,21 +76,25 @@ def draw(
     """
     if color is not None:
         as_choice(color, "the colour", COLORS)
-    items = _named_items(layout)
+    items, options = _named_items(layout), (color, tile, tv, highlight, element_bytes)
     load_views()
     check_limit(sum(cell_count(item) for _, item in items), MAX_CELLS, "cells in a picture")
-    grids = []
+    boards = []
     for name, item in items:
         if isinstance(item, Arranged):
             own = [_view(item, color, tile, tv, thread, highlight, element_bytes)]
-        elif any(option is not None for option in (color, tile, tv, highlight, element_bytes)):
+        elif any(option is not None for option in options):
             raise LayoutError(
                 f"a {type(item).__name__} has a view of its own; these options are for layouts and tensors"
             )
         else:
             own = grids_of(item, thread)
-        grids += [replace(grid, caption=f"{name}\n{grid.caption}") if name else grid for grid in own]
-    return Picture(grids, title)
+        boards.append(Board(name, own))
+    if isinstance(layout, Explanation) and layout.refusal is None:
+        from .operations import linked
+
+        boards = linked(layout, boards, recolor=all(option is None for option in options))
+    return Picture(boards, title)
 
 
 @reports_call
@@ -147,7 +152,7 @@ def _drawable(value: Any) -> Any:
         return value
     if isinstance(value, (list, tuple)) and value:
         return Layout(value)
-    raise wrong_type("what is drawn", "a layout, shape, tensor, partition, kernel, atom or bank report", value)
+    raise wrong_type("what is drawn", DRAWABLE, value)
 
 
 def _view(
@@ -171,5 +176,5 @@ def _view(
         width = item.dtype.itemsize if element_bytes is None and hasattr(item, "dtype") else element_bytes
         return banked(grid, [first + offset for offset in values_of(as_concrete(layout))], width)
     if color == "none":
-        return replace(grid, colors=[palette.WHITE] * len(grid.labels), legend=())
+        return replace(grid, colors=[palette.WHITE] * grid.size, legend=())
     return owned(grid, tv, thread) if color == "thread" else grid

@@ -11,9 +11,8 @@ from shapestride.layout.coordinates import natural_coordinate
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.nested import as_integer, text
 
-from . import palette
-from .cells import grouped
 from .grid import Grid
+from .owners import by_thread
 from .views import grids_of
 
 _SIDE = 16  # The most cells that are shown along a mode.
@@ -32,8 +31,7 @@ def _corner(side: Owners, thread: int | None) -> Grid:
     for extent in side.shape:
         shape += (min(extent, _SIDE, _CELLS // prod(shape)),)
     threads = [side.thread_at(natural_coordinate(index, shape)) for index in range(prod(shape))]
-    labels = [f"T{each}" for each in threads]
     caption = side.title if shape == side.shape else f"{side.title}: {text(shape)} of {text(side.shape)}"
-    grid = grouped(Grid(caption, shape, labels, [palette.EMPTY] * len(labels), labels), threads, "T")
-    chosen = None if thread is None else {index for index, each in enumerate(threads) if each == thread}
-    return replace(grid, details=labels, tags=(), legend=(), chosen=chosen)
+    grid = Grid(caption, shape, {"owner": [f"T{each}" for each in threads]}, "owner")
+    grid = replace(grid, links={f"a tile of {side.shape}": range(grid.size)})
+    return by_thread(grid, [(each,) for each in threads], thread)

@@ -53,3 +53,10 @@ def ink_on(color: str) -> str:
     """Dark or light text, whichever has more contrast with `color`."""
     red, green, blue = ((channel / 255) ** 2.2 for channel in channels(color))
     return INK if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.2 else WHITE
+
+
+def hue_of(warps: tuple[int, ...]) -> str:
+    """The colour of one warp, the same in every grid. Several warps get the mean of theirs, so it is none of them."""
+    hues = [channels(categories(len(_HUES))[warp % len(_HUES)]) for warp in warps]
+    mean = "#" + "".join(f"{sum(channel) // len(hues):02x}" for channel in zip(*hues))
+    return mix(mean, "#000000", 0.2 * (warps[0] // len(_HUES) % 3))

@@ -13,12 +13,15 @@ from pathlib import Path
 from shapestride.files import write_whole
 from shapestride.layout.errors import LayoutError, wrong_type
 
-from .grid import Grid
-from .scene import Scene, scene_of
+from .boards import scene_of
+from .grid import Board
+from .scene import Scene
 from .svg import render_svg
 from .text import render_text
 from .tikz import render_tikz
 
+MOST_INLINE_CELLS = 2**13
+FORMATS = {".svg": "svg", ".html": "html", ".tex": "tikz", ".png": "png", ".txt": "_plain"}
 _PNG_PIXELS = 2**25
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -31,15 +34,15 @@ def printable(words: str) -> str:
 class Picture:
     """What `draw` returns. Each format is rendered when it is first asked for."""
 
-    def __init__(self, grids: Sequence[Grid], title: str | None = None) -> None:
+    def __init__(self, boards: Sequence[Board], title: str | None = None) -> None:
         if title is not None and not isinstance(title, str):
             raise wrong_type("the title", "a string", title)
-        self._grids = grids
+        self.boards = boards
         self.title = title and printable(title)
 
     @cached_property
     def _scene(self) -> Scene:
-        return scene_of(self._grids, self.title)
+        return scene_of(self.boards, self.title)
 
     @cached_property
     def svg(self) -> str:
@@ -49,8 +52,7 @@ class Picture:
     @property
     def html(self) -> str:
         """A web page that holds the SVG."""
-        head = f'<meta charset="utf-8"><title>{escape(self.title or self._grids[0].caption)}</title>'
-        return f"<!DOCTYPE html>\n<html><head>{head}</head><body>\n{self.svg}</body></html>\n"
+        return f'<!DOCTYPE html>\n<meta charset="utf-8"><title>{escape(self._name)}</title>\n{self.svg}'
 
     @property
     def tikz(self) -> str:
@@ -75,7 +77,11 @@ class Picture:
         Args:
             ansi: Whether to colour them for a terminal.
         """
-        return "\n\n".join([*filter(None, [self.title]), *(render_text(grid, ansi) for grid in self._grids)])
+        tables = (
+            f"{name}\n" * bool(name) + "\n\n".join(render_text(grid, ansi) for grid in grids)
+            for name, grids in self.boards
+        )
+        return "\n\n".join([*filter(None, [self.title]), *tables])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .svg, .html, .tex, .png or .txt file.
@@ -85,22 +91,30 @@ class Picture:
         """
         if not isinstance(path, (str, os.PathLike)):
             raise wrong_type("the path", "a string or a Path", path)
-        formats = {".svg": "svg", ".html": "html", ".tex": "tikz", ".png": "png", ".txt": "_plain"}
         file = Path(path)
-        if file.suffix.lower() not in formats:
-            raise LayoutError(f"cannot tell the format of {file}; end its name with one of {', '.join(formats)}")
-        content = getattr(self, formats[file.suffix.lower()])
-        write_whole({file: content if isinstance(content, bytes) else content.encode()})
+        if file.suffix.lower() not in FORMATS:
+            raise LayoutError(f"cannot tell the format of {file}; end its name with one of {', '.join(FORMATS)}")
+        write_whole({file: file_bytes(self, file.suffix.lower())})
 
     @property
     def _plain(self) -> str:
         return self.text() + "\n"
 
     def __repr__(self) -> str:
-        return f"<Picture of {self.title or '; '.join(grid.caption for grid in self._grids)}>"
+        return f"<Picture of {self._name}>"
+
+    @property
+    def _name(self) -> str:
+        return self.title or "; ".join(grid.caption for board in self.boards for grid in board.grids)
 
     def _repr_svg_(self) -> str:
         return self.svg
 
     def _repr_html_(self) -> str:
-        return self.svg  # Inline, where hovering works; as an image it does not.
+        return self.svg
+
+
+def file_bytes(picture: Picture, suffix: str) -> bytes:
+    """What a file with one of the suffixes in FORMATS holds."""
+    content: str | bytes = getattr(picture, FORMATS[suffix])
+    return content if isinstance(content, bytes) else content.encode()

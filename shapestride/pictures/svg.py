@@ -33,7 +33,10 @@ def render_svg(scene: Scene) -> str:
         parts.append(f'<path d="{path}" stroke="{color}" stroke-width="{thickness:g}" fill="none"/>')
     for style, texts in scene.texts.items():
         weight = ' font-weight="bold" xml:space="preserve"' * style.bold
-        parts.append(f'<g text-anchor="{style.anchor}" fill="{style.color}"{weight}>')
-        parts += [f'<text x="{x:g}" y="{y + FONT / 3:g}">{escape(words, False)}</text>' for x, y, words in texts]
+        size = f' font-size="{style.size:g}"' * (style.size != FONT)
+        turn, drop = ' transform="rotate(-90)"' * style.turned, style.size / 3
+        parts.append(f'<g text-anchor="{style.anchor}" fill="{style.color}"{weight}{size}{turn}>')
+        placed = [(-y, x, words) for x, y, words in texts] if style.turned else texts
+        parts += [f'<text x="{x:g}" y="{y + drop:g}">{escape(words, False)}</text>' for x, y, words in placed]
         parts.append("</g>")
     return "".join([*parts, "</g></svg>\n"])

@@ -24,16 +24,10 @@ def _tensor(tensor: Tensor, thread: int | None = None) -> list[Grid]:
     real = [inside and 0 <= at < len(tensor.data) for inside, at in zip(tensor.mask.ravel("F").tolist(), positions)]
     values = iter(tensor.data[[at for at, is_real in zip(positions, real) if is_real]].tolist())
     labels = [_shown(next(values)) if is_real else "" for is_real in real]
-    shown = replace(
-        grid,
-        caption=repr(tensor),
-        labels=labels,
-        details=[
-            f"data[{at}] = {label}" if is_real else "padding" for at, label, is_real in zip(positions, labels, real)
-        ],
-        padding={index for index, is_real in enumerate(real) if not is_real},
-    )
-    return [shown]
+    layers = {"offset": [f"data[{at}]" if is_real else "" for at, is_real in zip(positions, real)], "value": labels}
+    padding = {index for index, is_real in enumerate(real) if not is_real}
+    links = {"offset": positions}
+    return [replace(grid, caption=repr(tensor), layers=layers, shown="value", padding=padding, links=links)]
 
 
 def _shown(value: Any) -> str:

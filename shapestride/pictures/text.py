@@ -12,18 +12,16 @@ _TOP, _LIGHT, _HEAVY, _BOTTOM = "┌─┬┰┐", "├─┼╂┤", "┝━┿
 
 def render_text(grid: Grid, ansi: bool) -> str:
     """The table. With `ansi`, cells have their colours; without, tags and brackets say the same."""
-    lines = [grid.caption]
-    if grid.names:
-        lines.append(f"{grid.names.rows} down, {grid.names.columns} across")
-    if not grid.labels:
+    lines = [grid.heading]
+    if not grid.size:
         return "\n".join([*lines, "(empty)"])
-    rows, columns, panels = grid.axes
+    rows, columns, _ = grid.axes
     cells = _cell_texts(grid, ansi)
     width = max(*map(len, cells), *(len(str(extent - 1)) for _, extent in columns.tiers()))
     cells = [cell.rjust(width) for cell in cells]
     if ansi:
-        cells = [_painted(cell, color) for cell, color in zip(cells, fills(grid))]
-    row_names = [rows.label(row) if rows.step else "" for row in range(rows.size)]
+        cells = [_painted(cell, color) for cell, color in zip(cells, grid.fills())]
+    row_names = rows.labels() if rows.step else [""]
     margin = max(map(len, row_names))
     across = [min(weight, 2) for weight in columns.weights()]
     gaps = ["", *(f" {_UPRIGHTS[weight]} " if weight else " " for weight in across[1:])]
@@ -44,8 +42,8 @@ def render_text(grid: Grid, ansi: bool) -> str:
         )
     top, light, heavy, bottom = map(rule, (_TOP, _LIGHT, _HEAVY, _BOTTOM))
     down = rows.weights()
-    for panel in range(panels.size):
-        lines += ["", grid.panel_name(panel)] if panels.shape else []
+    for panel, title in enumerate(grid.panel_names()):
+        lines += ["", title] if title else []
         lines += [*header, top]
         for row, (name, weight) in enumerate(zip(row_names, down)):
             lines += [light if weight == 1 else heavy] if weight else []
@@ -58,21 +56,10 @@ def render_text(grid: Grid, ansi: bool) -> str:
     return "\n".join(lines + ["x marks padding"] * bool(grid.padding))
 
 
-def fills(grid: Grid) -> list[str]:
-    """Each cell's colour, paled where it is padding or outside the highlight."""
-    colors = list(grid.colors)
-    faded = grid.padding if grid.chosen is None else grid.padding | (set(range(len(colors))) - grid.chosen)
-    for index in faded:
-        colors[index] = palette.mix(colors[index], palette.WHITE, 0.8)
-    return colors
-
-
 def _cell_texts(grid: Grid, ansi: bool) -> list[str]:
     cells = [label.replace("\n", "") or "." for label in grid.labels]
     if grid.tags and not ansi:
-        cells = [
-            f"{cell}:{tag[0]}{tag.split()[-1].lstrip('Ty')}" if tag else cell for cell, tag in zip(cells, grid.tags)
-        ]
+        cells = [f"{cell}:{tag}" if tag else cell for cell, tag in zip(cells, grid.tags)]
     for index in grid.padding:
         cells[index] = "x"
     if grid.chosen is not None:

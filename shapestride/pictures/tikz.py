@@ -45,6 +45,7 @@ def render_tikz(scene: Scene) -> str:
         parts += [rf"\draw[{options}] ({a:.2f},{b:.2f}) -- ({c:.2f},{d:.2f});" for a, b, c, d in lines]
     for style, texts in scene.texts.items():
         options = f"c{style.color[1:]},anchor={_ANCHORS[style.anchor]}" + r",font=\bfseries" * style.bold
+        options += f",scale={style.size / FONT:.2f}" * (style.size != FONT) + ",rotate=90" * style.turned
         parts += [rf"\node[{options}] at ({x:.2f},{y:.2f}) {{{_escaped(words)}}};" for x, y, words in texts]
     return "\n".join([*parts, r"\end{tikzpicture}", r"\end{document}", ""])
 

@@ -17,15 +17,17 @@ from shapestride.layout.symbols import Sym
 from shapestride.tensor.partitions import Partition
 from shapestride.tensor.threads import ThreadPartition
 
-from . import palette
-from .cells import grouped, layout_grid, owned
-from .grid import Grid
+from .cells import grouped, layout_grid
+from .grid import Grid, Pins
+from .owners import owned
+
+DRAWABLE = "a layout, shape, tensor, partition, kernel, atom, conversion or bank report"
 
 
 @singledispatch
 def grids_of(value: object, thread: int | None = None) -> list[Grid]:
     """The grids that show `value`. Where its cells have owners, `thread` is one to highlight."""
-    raise wrong_type("what is drawn", "a layout, shape, tensor, partition, kernel, atom or bank report", value)
+    raise wrong_type("what is drawn", DRAWABLE, value)
 
 
 @singledispatch
@@ -65,22 +67,25 @@ def _partition(pieces: Partition, thread: int | None = None) -> list[Grid]:
     grid = layout_grid(layout)
     sizes = mode_sizes(layout)
     period, length = (1, prod(sizes)) if axis is None else (prod(sizes[:axis]), sizes[axis])
-    outputs: list[list[int]] = [[] for _ in range(length if grid.labels else 0)]
+    outputs: list[list[int]] = [[] for _ in range(length if grid.size else 0)]
     for number, (start, stop) in enumerate(ranges):
         for owners in outputs[start:stop]:
             owners.append(number)
-    cells = [outputs[index // period % length] for index in range(len(grid.labels))]
-    colored = grouped(grid, [owners[0] if owners else None for owners in cells], "y")
-    tags = [f"y{runs_text(owners)}" if owners else "" for owners in cells]
-    labels = [f"{label}\n{tag}" for label, tag in zip(grid.labels, tags)] if any(len(o) > 1 for o in outputs) else None
+    named = [(tuple(owners), f"y{runs_text(owners)}" if owners else "") for owners in outputs]
+    cells = [named[index // period % length] for index in range(grid.size)]
+    members, tags = [owners for owners, _ in cells], [tag for _, tag in cells]
+    firsts = [owners[0] if owners else None for owners in members]
     shown = replace(
-        colored,
+        grouped(grid, firsts, "y{}".format),
         caption=f"{layout} split {'by flat index' if axis is None else f'along mode {axis}'}",
-        details=[f"{detail}, {tag}" for detail, tag in zip(grid.details, tags)],
-        labels=labels or grid.labels,
-        tags=() if labels else tags,
-        regions=[owners[0] if owners else None for owners in cells],
+        layers={**grid.layers, "output": tags},
+        tags=tags,
+        runs=[tags],
+        regions=firsts,
+        pins=Pins("output", members),
     )
+    if any(len(owners) > 1 for owners in outputs):
+        shown.short = [f"{label}\n{tag}" for label, tag in zip(grid.labels, tags)]
     return [shown]
 
 
@@ -94,7 +99,7 @@ def _last_tile(plan: ThreadPartition, thread: int | None = None) -> list[Grid]:
     """The last block's tile with its owners. It is the one that shows the padding of every ragged edge."""
     layout, tile = plan.layout, plan.tile
     check_limit(prod(tile), MAX_CELLS, "cells in a picture")
-    details, padding, caption = [""] * prod(tile), set(), f"a tile {text(tile)} of {layout}"
+    offsets, padding, caption = [""] * prod(tile), set(), f"a tile {text(tile)} of {layout}"
     if not symbols_of(layout) and size_of(layout):
         sizes = mode_sizes(layout)
         corner = [(size - 1) // extent * extent for size, extent in zip(sizes, tile)]
@@ -102,7 +107,7 @@ def _last_tile(plan: ThreadPartition, thread: int | None = None) -> list[Grid]:
         for index in range(prod(tile)):
             position = [start + step for start, step in zip(corner, natural_coordinate(index, tile))]
             inside = all(map(int.__lt__, position, sizes))
-            details[index] = str(offset_of(layout, position)) if inside else "padding"
+            offsets[index] = str(offset_of(layout, position)) if inside else ""
             padding |= set() if inside else {index}
-    grid = Grid(caption, tile, details, [palette.EMPTY] * len(details), details, padding=padding)
+    grid = Grid(caption, tile, {"offset": offsets}, "offset", padding=padding)
     return [owned(grid, plan.tv, thread)]
