@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from html import escape
 from math import sqrt
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from shapestride.layout.errors import LayoutError, wrong_type
 
 from .boards import scene_of
 from .grid import Board
+from .interactive import render_element, render_page
 from .scene import Scene
 from .svg import render_svg
 from .text import render_text
@@ -51,8 +51,8 @@ class Picture:
 
     @property
     def html(self) -> str:
-        """A web page that holds the SVG."""
-        return f'<!DOCTYPE html>\n<meta charset="utf-8"><title>{escape(self._name)}</title>\n{self.svg}'
+        """A self-contained web page, in which the picture can be zoomed, hovered over and clicked."""
+        return render_page(self._name, self._repr_html_())
 
     @property
     def tikz(self) -> str:
@@ -111,7 +111,9 @@ class Picture:
         return self.svg
 
     def _repr_html_(self) -> str:
-        return self.svg
+        """Where scripts do not run, as in a notebook that is not trusted, a small picture shows as its SVG."""
+        small = sum(grid.size for board in self.boards for grid in board.grids) <= MOST_INLINE_CELLS
+        return render_element(self.boards, self.title, self.svg if small else "This picture needs JavaScript.")
 
 
 def file_bytes(picture: Picture, suffix: str) -> bytes:
