@@ -18,11 +18,15 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def served(folder):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)) as server:
+def running(server):
+    with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def served(folder):
+    return running(ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=folder)))
 
 
 @contextmanager
