@@ -1,6 +1,7 @@
-"""Redraw the README's pictures, and run the notebooks in place so that they read well without running."""
+"""Redraw the manual's pictures, and run the notebooks in place so that they read well without running."""
 
 import base64
+import sys
 from pathlib import Path
 
 import nbclient
@@ -8,6 +9,7 @@ import nbformat
 import resvg_py
 
 import shapestride as ss
+from shapestride.explorer.server import Server
 
 ROOT = Path(__file__).parent.parent
 
@@ -30,6 +32,18 @@ def readme_pictures():
     yield "banks", ss.draw(dict(zip(("ldmatrix from rows of 64 f16", f"The same under {swizzle}"), reports)))
 
 
+def photograph_the_explorer():
+    sys.path.append(str(ROOT / "tests"))
+    from browser import chromium_page, running
+
+    with running(Server(0)) as address, chromium_page() as page:
+        page.set_viewport_size({"width": 1366, "height": 768})
+        page.goto(address)
+        page.fill("#text", "atom = SM80_16x8x16_F32F16F16F32_TN\ntile_mma(atom, (1,2), (16,16,16))")
+        page.locator("canvas").nth(2).hover()
+        page.screenshot(path=ROOT / "docs" / "explorer.png")
+
+
 def refresh(path):
     """Pictures are kept as PNG, which every notebook viewer shows."""
     notebook = nbclient.execute(nbformat.read(path, 4), record_timing=False)
@@ -44,5 +58,6 @@ def refresh(path):
 if __name__ == "__main__":
     for name, picture in readme_pictures():
         picture.save(ROOT / "docs" / f"{name}.png")
+    photograph_the_explorer()
     for path in sorted(ROOT.glob("notebooks/*.ipynb")):
         refresh(path)

@@ -11,7 +11,7 @@ from shapestride import __version__
 from shapestride.layout.errors import LayoutError
 from shapestride.layout.limits import too_long_to_print
 
-from . import algebra, code, hardware, kernels, logs, models, pictures
+from . import algebra, code, explore, hardware, kernels, logs, models, pictures
 from .arguments import Parser
 
 _EXAMPLES = """examples:
@@ -24,7 +24,7 @@ _EXAMPLES = """examples:
   shapestride banks '(32,8):(64,1)' --element-bytes 2
 
 Layouts may be pasted as CuTe, pycute and others print them; - reads one from standard input.
-`shapestride COMMAND --help` says more."""
+`shapestride explore` opens a page to type them into. `shapestride COMMAND --help` says more."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"shapestride {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (pictures, logs, kernels, models, code, hardware, algebra):
+    for module in (explore, pictures, logs, kernels, models, code, hardware, algebra):
         module.register(commands)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")

@@ -50,7 +50,7 @@ class Parser(argparse.ArgumentParser):
 def add_command(commands: Any, name: str, run: Callable[[Any], str], summary: str, *examples: str) -> Parser:
     """Add a command whose `run` returns what to print."""
     epilog = "\n  ".join(["examples:", *(f"shapestride {name} {example}" for example in examples)])
-    parser: Parser = commands.add_parser(name, help=summary, description=summary, epilog=epilog)
+    parser: Parser = commands.add_parser(name, help=summary, description=summary, epilog=epilog * bool(examples))
     parser.set_defaults(run=run)
     return parser
 

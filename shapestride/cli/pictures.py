@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shapestride.layout.errors import LayoutError
 
-from .arguments import Parser, add_command, layout_from, tiler_from
+from .arguments import Parser, add_command, element_size, layout_from, tiler_from
+
+if TYPE_CHECKING:
+    from shapestride.pictures.picture import Picture
 
 
 def register(commands: Any) -> None:
@@ -27,7 +30,9 @@ def register(commands: Any) -> None:
     parser.add_argument("--tv", metavar="LAYOUT", help="show the owners under this thread-value layout")
     parser.add_argument("--thread", type=int, help="highlight this thread")
     parser.add_argument("--highlight", metavar="COORD", help="highlight a slice, such as _,2")
-    parser.add_argument("--element-bytes", type=int, metavar="N", help="colour by bank, for elements of this size")
+    parser.add_argument(
+        "--element-bytes", type=element_size, metavar="N", help="colour by bank, for elements of this size"
+    )
     add_picture_options(parser)
 
 
@@ -44,6 +49,10 @@ def present(value: Any, arguments: Any, **view: Any) -> str:
         picture = draw(value, arguments.title, **view)
     except LayoutError as error:
         raise LayoutError(error.reason) from None
+    return shown(picture, arguments)
+
+
+def shown(picture: Picture, arguments: Any) -> str:
     if arguments.output is not None:
         picture.save(arguments.output)
         return ""
