@@ -5,7 +5,7 @@ from importlib import import_module
 
 from timing import headlines, print_table
 
-GROUPS = ("algebra", "arrays", "pictures", "kernels", "chains", "interfaces")
+GROUPS = ("algebra", "arrays", "pictures", "page", "kernels", "chains", "interfaces")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

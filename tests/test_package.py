@@ -9,6 +9,7 @@ from pathlib import Path
 
 import lazy_loader
 import pytest
+from browser import chromium_page
 from conftest import ROOT
 
 
@@ -47,6 +48,7 @@ def test_installed_copy(way, source, tmp_path):
     assert "y2: shape (8,512,768)" in result.stdout and "@compute" in result.stdout
     if way == "wheel":
         check_types(site, tmp_path)
+        check_page(site, tmp_path)
 
 
 # Each line that ends in a comment has a mistake, and no other may be reported.
@@ -82,3 +84,23 @@ def check_types(site, folder):
     )
     mistakes = {number for number, line in enumerate(A_USERS_PROGRAM.splitlines(), 1) if "#" in line}
     assert set(map(int, re.findall(r":(\d+): error", report.stdout))) == mistakes, report.stdout
+
+
+def check_page(site, folder):
+    command = [sys.executable, "-m", "shapestride", "explore", "--no-browser", "--port", "0"]
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    where = subprocess.check_output(
+        [sys.executable, "-c", "import shapestride as s; print(s.__file__)"], cwd=folder, env=environment
+    )
+    assert where.decode().startswith(str(site))
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().strip().rstrip("/")
+            with chromium_page() as page:
+                page.goto(address)
+                page.get_by_text("A tiled MMA").click()
+                page.locator("canvas").nth(2).wait_for()
+                assert "a tiled MMA of (32,32,16)" in page.inner_text("#entries")
+        finally:
+            server.terminate()
+        server.communicate(timeout=60)  # The workers hold its output open, so they have ended too.
