@@ -106,13 +106,6 @@ class Rule(NamedTuple):
         outputs, piece = self.cuts(length, INTEGERS)
         return [(start, start + count) for start, count in map(piece, range(outputs))]
 
-    @property
-    def fixed_count(self) -> int | None:
-        """The number of outputs, or None if that depends on the length."""
-        if isinstance(self.argument, list):
-            return len(self.argument) + (self.name == "indices")
-        return None if self.name in ("chunk_size", "chunks") else self.argument
-
 
 def _the_one(arguments: Mapping[str, Any]) -> tuple[str, Any]:
     given = {name: value for name, value in arguments.items() if name in RULES and value is not None}

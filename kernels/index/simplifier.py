@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 from .division import DIVISION_RULES
@@ -94,3 +94,12 @@ def common_subexpressions(
     naming = Naming()
     results = [naming(root) for root in roots]
     return definitions, results
+
+
+def newly_needed(root: Expr, definitions: Mapping[Var, Expr], defined: set[Var]) -> Iterator[Var]:
+    """The common subexpressions that `root` needs, each after those that it needs in turn. They join `defined`."""
+    for node in nodes_of(root):
+        if isinstance(node, Var) and node in definitions and node not in defined:
+            defined.add(node)
+            yield from newly_needed(definitions[node], definitions, defined)
+            yield node

@@ -13,7 +13,7 @@ from ..index.brackets import Printed, joined
 from ..index.functors import Functor, nodes_of
 from ..index.nodes import Binary, Const, Expr, Var
 from ..index.ranges import CONDITIONS
-from ..index.simplifier import Simplifier, common_subexpressions
+from ..index.simplifier import Simplifier, common_subexpressions, newly_needed
 from ..manifest import FORMAT
 from ..plan import launch
 from ..plan.launch import Name, Number, Step
@@ -118,19 +118,12 @@ class _Body:
         lines: list[str] = []
         defined = set(outer)
 
-        def define(root: Expr) -> None:
-            for node in nodes_of(root):
-                if isinstance(node, Var) and node in self._definitions and node not in defined:
-                    defined.add(node)
-                    define(self._definitions[node])
-                    lines.append(
-                        f"const {self._printer(node).text} = {self._printer.number(self._definitions[node]).text};"
-                    )
-
         for step in steps:
             if not isinstance(step, launch.Let) or step.name in self.used:
                 for root in _own_numbers(step):
-                    define(self._named[root])
+                    for node in newly_needed(self._named[root], self._definitions, defined):
+                        value = self._printer.number(self._definitions[node]).text
+                        lines.append(f"const {self._printer(node).text} = {value};")
                 lines += self._step(step, defined)
         return [_INDENT + line for line in lines]
 

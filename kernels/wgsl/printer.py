@@ -11,7 +11,7 @@ from ..index.functors import nodes_of
 from ..index.languages import U32, WGSL
 from ..index.nodes import Const, Expr, Var
 from ..index.printer import Printer
-from ..index.simplifier import common_subexpressions
+from ..index.simplifier import common_subexpressions, newly_needed
 from ..plan import statements as s
 
 _TYPES = {1: "u32", 2: "vec2<u32>", 4: "vec4<u32>"}
@@ -100,16 +100,10 @@ class _Body:
         lines: list[str] = []
         defined = set(outer)
 
-        def define(root: Expr) -> None:
-            for node in nodes_of(root):
-                if isinstance(node, Var) and node in self._definitions and node not in defined:
-                    defined.add(node)
-                    define(self._definitions[node])
-                    lines.append(f"let {node.name} = {self._printer.visit(self._definitions[node]).text};")
-
         for statement in body:
             for root in _expressions(statement[:1] if isinstance(statement, (s.When, s.Loop)) else statement):
-                define(self._named[root])
+                for node in newly_needed(self._named[root], self._definitions, defined):
+                    lines.append(f"let {node.name} = {self._printer.visit(self._definitions[node]).text};")
             lines += self._statement(statement, defined)
         return [_INDENT + line for line in lines]
 
