@@ -24,7 +24,7 @@ from shapestride.layout.swizzle import Swizzle
 
 from .allowed import FUNCTIONS, check_arguments, function_named, member_of
 
-STRING = r"\"[^\"]*\"|'[^']*'|\u201c[^\u201d]*\u201d"
+STRING = r"\"[^\"]*\"|'[^']*'|\u201c[^\u201c\u201d]*\u201d"
 _STRING = re.compile(STRING)
 _HALF = re.compile(r"0?\.5(?![0-9])")
 _KEYWORD = re.compile(r"\w+\s*=")
