@@ -10,7 +10,7 @@ import sys
 import tempfile
 from functools import partial
 from importlib.resources import files
-from itertools import count
+from itertools import count, islice, permutations
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ import wgpu
 from timing import Row, interleaved, progress, versus
 
 import shapestride as ss
+from shapestride.explorer.texts import evaluate
 from shapestride.kernels.runtime import default_device
 
 MMA = "SM80_16x8x16_F32F16F16F32_TN"
@@ -36,6 +37,8 @@ def start_rows():
         ["show", "32,32"],
         ["index", "(M,N):(ld,1)"],
         ["split", "--shape", "8,512,2304", "--dtype", "float16", "--axis", "-1", "--sections", "3"],
+        ["eval", "A = (12,32):(1,12)", "zipped_divide(A, (4,8))"],
+        ["conversion", "(32,2):(2,1)", "(32,2):(1,32)"],
         ["banks", "(32,8):(64,1)", "--element-bytes", "2"],
     ):
         command = process(Path(sys.executable).with_name("shapestride"), *words)
@@ -99,6 +102,17 @@ def a_log(lines):
         "mC: (_128,(_8,{n})):(_8,(_1,{m}))",
     )
     return "\n".join(forms[n % 4].format(n=n + 2, m=1024 * n) for n in range(lines))
+
+
+def a_module(lines):
+    """TTGIR in which no two conversions are alike."""
+    blocked = (
+        "#ttg.blocked<{{sizePerThread = [1, {}], threadsPerWarp = [{}, {}], warpsPerCTA = [4, 1], order = [1, 0]}}>"
+    )
+    types = [
+        f"tensor<64x64xf16, {blocked.format(1 << run, 1 << rows, 32 >> rows)}>" for run in range(4) for rows in range(6)
+    ]
+    return "\n".join(f"%1 = ttg.convert_layout %0 : {a} -> {b}" for a, b in islice(permutations(types, 2), lines))
 
 
 def partition_rows():
@@ -189,6 +203,19 @@ SCALED = {
     "find_swizzle, {} rows": (
         64,
         lambda n: partial(ss.find_swizzle, [ss.Layout((8 * n, 8), (8, 1)), column_reads(n)], 2),
+    ),
+    "conversion, {} values a thread": (
+        128,
+        lambda n: lambda: str(ss.conversion(ss.Layout((256, n)), ss.row_major((256, n)))),
+    ),
+    "read, {} conversions in TTGIR": (10, lambda n: partial(ss.read, a_module(n))),
+    "eval, {} calls": (10, lambda n: partial(evaluate, "A = (12,32):(1,12)" + "\nzipped_divide(A, (4,8))" * n)),
+    "HTML of {} cells": (100_000, lambda n: lambda: ss.draw(ss.row_major((n // 1000, 1000))).html),
+    "fuse and plan a stack of {} slices": (
+        10,
+        lambda n: (
+            lambda: ss.fuse(lambda x: np.stack([x[k::n].T for k in range(n)]), [(8 * n, 64)], "float32").manifest()
+        ),
     ),
     "tile_mma, K = {}": (32, lambda n: partial(ss.tile_mma, MMA, (2, 2), (128, 128, n))),
 }
