@@ -249,3 +249,11 @@ def test_a_ragged_transpose_of_narrow_elements_is_done_in_registers(dtype, shape
     kernel = ss.copy_kernel(ss.from_numpy(y).layout, y.shape, dtype, target="cpu")
     host.check(kernel.manifest(), [x], [y])
     assert "in registers" in kernel.manifest()["shaders"][0]
+
+
+@pytest.mark.parametrize(("run", "unit"), [(32, "vec4"), (128, "vec4"), (1024, "vec2")])
+def test_a_software_adapter_moves_runs_of_a_few_cache_lines_as_whole_vectors(run, unit):
+    kernel = ss.fuse(lambda x: x.swapaxes(0, 1), [(24, 20, run)], "float16", target="cpu")
+    x = np.arange(24 * 20 * run, dtype=np.uint16).view(np.float16).reshape(24, 20, run)
+    assert set(re.findall(r"array<(vec\d)", kernel.wgsl)) == {unit}
+    assert kernel.run(x)[0].tobytes() == x.swapaxes(0, 1).tobytes()

@@ -84,4 +84,4 @@ def _ordered(
         ]
     )
     views = (walk.with_modes([*walk.modes, *(own.modes[mode] for mode in line)]) for walk, own in zip(walks, lines))
-    return replace(method, starts=tuple(views), own=bool(line))
+    return replace(method, starts=tuple(views), own=bool(line), blocked=True)

@@ -22,6 +22,8 @@ from .skewing import skewed
 from .staging import staged
 from .views import SECTOR, VECTOR, WORD, Copy, flat_layout, guess
 
+_FEW_LINES = 4
+
 
 def methods_for(bundle: Bundle, greatest: Greatest, schedule: Schedule, limits: Limits) -> Iterator[Method]:
     """Methods that together do the bundle. Each takes as many of the copies as it can."""
@@ -45,7 +47,8 @@ def streams(copy: Copy) -> bool:
 def _direct(bundle: Bundle, schedule: Schedule) -> tuple[int, list[Method]]:
     """How many of the copies one tile in registers can do, and the methods for those."""
     first = bundle[0].coalesced()
-    jumps = 1 in first.source.strides[1:] or (len(bundle) > 1 and first.run_bytes % LINE == 0)
+    few_lines = first.run_bytes % LINE == 0 and (len(bundle) > 1 or first.run_bytes <= _FEW_LINES * LINE)
+    jumps = 1 in first.source.strides[1:] or few_lines
     widest = VECTOR if jumps else schedule.vector_bytes  # Where accesses jump about, whole vectors make the fewest.
     if schedule.line_per_lane and first.width == WORD and _transposes_lines(first):
         widest = WORD

@@ -42,12 +42,14 @@ class Registers(Direct):
     """`starts` has where the tiles start in each buffer, and `tiles` what is copied from there.
 
     `units` has the bytes in an element of each buffer's array. With `own`, an invocation takes all of the last mode.
+    `blocked` says that the tiles are walked in blocks that suit a cache.
     """
 
     starts: tuple[View, ...]
     tiles: tuple[Copy, ...]
     units: dict[str, int]
     own: bool = False
+    blocked: bool = False
     title = "each tile is rearranged in registers"
 
     @cached_property
@@ -85,6 +87,8 @@ class Registers(Direct):
         short_lines = isinstance(run, int) and run % per_line == 0 and run * VECTOR < self.schedule.long_run
         if self.schedule.line_per_lane and self.is_vector and len(self.grid) > 1 and short_lines:
             return Deal(per_line, 0, adjacent=True)
+        if self.schedule.line_per_lane and self.blocked and self.cost > VECTOR:
+            return Deal(1, None)  # Further tiles would be in other blocks, which then compete for the cache.
         return super()._choose_deal()
 
     def write_atom(self, builder: Builder, coord: Sequence[Expr]) -> list[Statement]:
