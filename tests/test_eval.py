@@ -39,6 +39,8 @@ def answered(text, **options):
         ("logical_divide(((2,2),2,16):((1,2),4,8), 4:1, keep_modes=True)[1]", "(2,16):(4,8)"),
         (f"mma_atom('{ATOM}').c", "((4,8),(2,2)):((32,1),(16,8))"),
         (f"m = {ATOM}\nm.shape_mnk", "(16,8,16)"),
+        (f"{ATOM}.shape_mnk, 4", "((16,8,16),4)"),
+        ("tile_to_shape(Layout_K_SW32_Atom<half_t>, (16,16))", "Sw<1,3,3> o 0 o ((8,2),(16,1)):((16,128),(1,0))"),
         ("tile_copy(UniversalCopy<uint128_t>{}, 32, 32, 0.5).tiler", "(1024)"),
         (f"from_triton({SHARED}, (64,64))", "Sw<3,3,3> o 0 o (64,64):(64,1)"),
         (f"!ttg.memdesc<64x64xf16, {SHARED}, #smem>", "Sw<3,3,3> o 0 o (64,64):(64,1)"),

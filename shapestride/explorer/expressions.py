@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, cast
 
+import shapestride
 from shapestride.algebra.explanation import OPERATIONS, Explanation, explain
 from shapestride.layout.core import BaseLayout, Layout
 from shapestride.layout.errors import LayoutError, brief
@@ -31,11 +32,19 @@ _KEYWORD = re.compile(r"\w+\s*=")
 _MODULE = re.compile(r"(?:ss|shapestride|cute|pycute)\.")
 _ATOM = re.compile(r"SM[0-9]+_\w+|v_(?:mfma|wmma)_\w+|Universal\w+|(?:Default|AutoVectorizing)Copy\w*|\w+_Atom")
 _TRITON = re.compile(r"#\w+\.\w+|(?:tensor|!ttg\.memdesc)(?=<[0-9]+x)")
+# These know more of an atom than its name says: its architecture, or the size of its elements.
+_TAKING_NAMES = ("mma_atom", "copy_atom", "smem_atom", "tile_copy", "copy")
 _BRACES = re.compile(r"\{\s*\}")
 
 
 class AtomName(str):
     """An atom's name with no quotes around it."""
+
+    def resolved(self) -> object:
+        if self.startswith("Layout_"):
+            return shapestride.smem_atom(self)
+        is_copy = re.search("Copy|DSM|TSM|CP_ASYNC|256bit", self)
+        return shapestride.copy_atom(self) if is_copy else shapestride.mma_atom(self)
 
 
 class TritonText(str):
@@ -80,6 +89,8 @@ class Expression(Reader):
             spelled = tokens.text[start : tokens.position].strip()
             if braces := _BRACES.match(tokens.plain, tokens.position):
                 tokens.seek(braces.end())
+            if word.re is _ATOM and tokens.next == ".":
+                return self.trailers(spelled, AtomName(spelled).resolved(), start, depth)
             return AtomName(spelled) if word.re is _ATOM else TritonText(spelled)
         return super().factor(depth)
 
@@ -126,6 +137,8 @@ class Expression(Reader):
     def call(self, name: str, function: Callable[..., Any], start: int, depth: int) -> Any:
         args, keywords = self.arguments(depth)
         self.failed_at, self.last = start, None
+        if name not in _TAKING_NAMES:
+            args = [each.resolved() if isinstance(each, AtomName) else each for each in args]
         check_arguments(name, function, args, keywords)
         if function is OPERATIONS.get(name):
             self.last = explain(name, *args, **keywords)

@@ -130,7 +130,10 @@ def _entry(label: str, expression: Expression) -> Entry:
     if label in ("o", "_", "True", "False", "None"):
         raise LayoutError(f"{label} has a meaning of its own, so it cannot be a name")
     try:
-        value = expression.value(0)
+        values = [expression.value(0)]
+        while tokens.accept(","):
+            values.append(expression.value(0))
+        value = values[0] if len(values) == 1 else tuple(values)
         tokens.expect("")
         if whole.isidentifier() and whole not in expression.names and not label and not isinstance(value, AtomName):
             expression.failed_at = len(tokens.text) - len(whole)
@@ -141,7 +144,7 @@ def _entry(label: str, expression: Expression) -> Entry:
             value = value[0]
         if isinstance(value, AtomName) or (isinstance(value, TritonText) and not label):
             expression.failed_at = len(tokens.text) - len(whole)
-            value = _atom(value) if isinstance(value, AtomName) else shapestride.from_triton(value)
+            value = value.resolved() if isinstance(value, AtomName) else shapestride.from_triton(value)
         check_limit(len(shown := text_of(value)), MAX_TEXT, "characters in a value")
     except RecursionError:
         raise too_deep() from None
@@ -151,14 +154,6 @@ def _entry(label: str, expression: Expression) -> Entry:
         raise
     last = expression.last if expression.last and expression.last.result is value else None
     return Entry(label, value, shown, tuple(expression.steps), last, not expression.steps)
-
-
-def _atom(name: str) -> object:
-    if name.startswith("Layout_"):
-        return shapestride.smem_atom(name)
-    return (
-        shapestride.copy_atom(name) if re.search("Copy|DSM|TSM|CP_ASYNC|256bit", name) else shapestride.mma_atom(name)
-    )
 
 
 def _in_a_log(message: str) -> Refusal:
