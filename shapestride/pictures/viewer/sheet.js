@@ -116,7 +116,8 @@ export class Sheet {
     Object.assign(pen, { textAlign: "center", textBaseline: "middle", imageSmoothingEnabled: false });
     // The visible columns and rows. Where cells are under a pixel, only some are looked at.
     const seen = (scroll, size, room, count) => {
-      const first = Math.floor(scroll / size), step = Math.max(1, Math.floor(1 / (size * devicePixelRatio)));
+      const step = 2 ** Math.max(0, Math.floor(-Math.log2(size * devicePixelRatio)));
+      const first = Math.floor(scroll / size / step) * step;
       const length = Math.ceil((Math.min(count, Math.ceil((scroll + room) / size)) - first) / step);
       return Array.from({ length: Math.max(length, 1) }, (_, n) => first + n * step);
     };
@@ -221,7 +222,7 @@ export class Sheet {
       if (column % every || !fits || left(x + 0.5) < this.margin) continue;
       pen.fillText(columns.labels[column] ?? "", left(x + 0.5), AXIS / 2);
     }
-    for (const y of ys.filter((shown) => top(shown + 0.5) >= AXIS)) {
+    for (const y of ys.filter((shown) => top(shown + 0.5) >= AXIS && height * this.height >= 12)) {
       const row = (y % height) - this.gap, first = Math.floor(y / height) * this.perRow;
       pen.textAlign = row < 0 ? "left" : "right";
       if (row >= 0 && rows.step && row % each === 0) pen.fillText(rows.labels[row], this.margin - 4, top(y + 0.5));
