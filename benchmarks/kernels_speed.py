@@ -8,6 +8,7 @@ import os
 from functools import lru_cache
 from math import prod
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import webgpu_peers as peers
@@ -133,18 +134,21 @@ def copy_times(name, dtype, shape, order):
 
 def permutations(path):
     """Each permutation of f32 in a file of JSON lines. One plain copy, as large as a binding, is scaled to each."""
-    rows, nbytes = [], 128 << 20
+    results, baselines, nbytes = [], [], 128 << 20
     for case in map(json.loads, path.read_text().splitlines()):
         progress(name := f"{case['shape']} by {case['axes']}")
         x = np.arange(prod(case["shape"]), dtype=np.uint32).reshape(case["shape"]).view(np.float32)
         y = x.transpose(case["axes"])
         kernel = ss.copy_kernel(ss.from_numpy(y).layout, y.shape, "float32")
         copies = plain_copies(nbytes)
-        if not rows:
+        if not results:
             times = interleaved(copies, 5, clock_for(copies))
             best = copies[times.index(min(times))]
         ours, copy = interleaved([resident(kernel, [x], [np.ascontiguousarray(y)]), best], 3, clock_for([best]))
-        rows.append(Row(name, ours, "best copy", copy * x.nbytes / nbytes))
+        results.append((name, ours, x.nbytes))
+        baselines.append(copy)
+    per_byte = median(baselines) / nbytes  # Over all the cases, since a stall in one's baseline would flatter it.
+    rows = [Row(name, ours, "best copy", per_byte * size) for name, ours, size in results]
     rows.sort(key=lambda row: row.ours / row.baseline)
     return [
         mean_of(f"All {len(rows)}", rows),
