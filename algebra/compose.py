@@ -14,7 +14,7 @@ from shapestride.layout.core import A, Arranged, Layout, flat_of, size_of, trust
 from shapestride.layout.errors import LayoutError, UnprovedError
 from shapestride.layout.flat import COORDINATE, Flat, modes_of, scan, unzip
 from shapestride.layout.nested import as_extent, leaves, nest_like, top_modes
-from shapestride.layout.swizzle import Swizzle
+from shapestride.layout.swizzle import Swizzle, period_of
 from shapestride.layout.symbols import unproved
 
 from .carries import settle, unit_stride
@@ -61,7 +61,7 @@ def composition(outer: Swizzle | Arranged, inner: Tiler | ComposedLayout | Swizz
 
 def _after_swizzle(outer: Arranged, swizzle: Swizzle) -> Arranged:
     """Where `outer` only moves the swizzle's two fields to other bits, the swizzle can go outside it, as in CuTe."""
-    size, reach = size_of(outer), 1 << (swizzle.source | swizzle.target).bit_length()
+    size, reach = size_of(outer), period_of(swizzle)
     if size % reach:
         raise LayoutError(f"the size {size} is no multiple of the {reach} indices that {swizzle} permutes together")
     if isinstance(outer, Layout) and size and not flat_of(outer).kind and not size & (size - 1):

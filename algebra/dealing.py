@@ -48,6 +48,11 @@ def as_numbering(layout: Layout, what: str) -> Layout:
     return layout
 
 
+def thread_count(tv: Arranged) -> int:
+    """The threads of a thread-value layout. One with no modes has one."""
+    return int((*mode_sizes(tv), 1)[0])
+
+
 def dealt(value: A, tiler: Sequence[Scalar], tv: Layout) -> A:
     """`value` as ((thread, value), (tile numbers..., further modes...)), where `tv` deals out each tile."""
     return composition(zipped_divide(value, tuple(tiler)), (tv, None))

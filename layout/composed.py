@@ -163,6 +163,11 @@ def selected_by(value: A, inner: AnyLayout) -> A:
     return value.rearranged(lambda core: ComposedLayout(core, 0, inner), inner)
 
 
+def shifted(layout: AnyLayout, offset: Any) -> AnyLayout:
+    """One layout for a layout and its offset."""
+    return ComposedLayout(IDENTITY, offset, layout) if offset != 0 else layout
+
+
 def stages_of(layout: AnyLayout) -> list[tuple[Swizzle | Layout, Scalar]]:
     """The (function, offset) pairs that follow the core of `layout`, in the order that they apply."""
     return [*stages_of(layout.inner), (layout.outer, layout._offset)] if isinstance(layout, ComposedLayout) else []

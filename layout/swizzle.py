@@ -99,6 +99,11 @@ class Swizzle:
         return f"Sw<{self.bits},{self.base},{self.shift}>"
 
 
+def period_of(swizzle: Swizzle) -> int:
+    """The offsets after which its pattern repeats."""
+    return 1 << (swizzle.source | swizzle.target).bit_length()
+
+
 def bits_of(element_bytes: object) -> int:
     """The bits in an element, whose size is whole bytes or else 0.5."""
     return (

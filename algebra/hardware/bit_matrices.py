@@ -20,7 +20,7 @@ from shapestride.layout.errors import LayoutError, brief, reports_call, wrong_ty
 from shapestride.layout.limits import check_limit
 from shapestride.layout.modes import make_layout, mode_sizes
 from shapestride.layout.nested import as_integer
-from shapestride.layout.swizzle import Swizzle, log2
+from shapestride.layout.swizzle import Swizzle, log2, period_of
 
 from ..merging import coalesce
 from ..predicates import is_bit_linear
@@ -69,7 +69,7 @@ def to_bit_matrix(layout: AnyLayout | Swizzle) -> BitMatrix:
     BitMatrix(bases=((5, 10), (1, 2)))
     """
     if isinstance(layout, Swizzle):
-        layout = ComposedLayout(layout, 0, Layout(1 << (layout.source | layout.target).bit_length()))
+        layout = ComposedLayout(layout, 0, Layout(period_of(layout)))
     counts = [log2(size, "the size of each mode") for size in mode_sizes(as_concrete(layout))]
     if not is_bit_linear(layout):
         raise LayoutError(

@@ -21,6 +21,7 @@ from shapestride.layout.limits import MAX_POINTS, check_limit
 from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import as_integer, text, weights_of
 
+from ..dealing import thread_count
 from ..fitting import infer_layout
 from ..inverses import left_inverse
 from .accesses import Integers
@@ -77,7 +78,7 @@ class Conversion(Displayed):
             value: The number of its value.
         """
         index = self.sources.ravel("F")[Layout(self.sources.shape)(thread, value)]
-        held, holder = divmod(int(index), _threads(self.src))
+        held, holder = divmod(int(index), thread_count(self.src))
         return holder, held
 
     @property
@@ -127,21 +128,17 @@ def conversion(src: AnyLayout, dst: AnyLayout, lanes: int = 32, *, tile: ShapeLi
     holders[held.ravel()[firsts]] = firsts
     _check_same_elements(holders >= 0, wanted)
     values, threads = _places(wanted)
-    sources = holders.take(wanted) + repeats.take(values[:, 0], 0, mode="wrap").take(threads % _threads(src), 1)
-    crossed = _crossed(sources, _threads(src), lanes)
+    sources = holders.take(wanted) + repeats.take(values[:, 0], 0, mode="wrap").take(threads % thread_count(src), 1)
+    crossed = _crossed(sources, thread_count(src), lanes)
 
     # That is the nearest copy, unless the source has other copies too, or its repeats straddle the warps.
-    uneven = _threads(src).bit_count() > 1 or lanes.bit_count() > 1
+    uneven = thread_count(src).bit_count() > 1 or lanes.bit_count() > 1
     if np.count_nonzero(holders >= 0) < len(firsts) or (uneven and len(firsts) < held.size):
         for others in _neighbours(held, wanted):
-            further = np.where(held.ravel()[others] == wanted, _crossed(others, _threads(src), lanes), crossed)
+            further = np.where(held.ravel()[others] == wanted, _crossed(others, thread_count(src), lanes), crossed)
             sources, crossed = np.where(further < crossed, others, sources), np.minimum(further, crossed)
     moves = Moves(*(int(np.count_nonzero(crossed == kind)) for kind in range(4)))
     return Conversion(Moves._fields[crossed.max()], moves, src, dst, lanes, shape, sources.T, crossed.T)
-
-
-def _threads(layout: AnyLayout) -> int:
-    return int((*mode_sizes(layout), 1)[0])
 
 
 def _elements(layout: AnyLayout, what: str) -> Integers:
@@ -149,7 +146,7 @@ def _elements(layout: AnyLayout, what: str) -> Integers:
     if not size_of(as_concrete(layout, what)):
         raise LayoutError(f"{what} is empty")
     check_limit(size_of(layout), MAX_POINTS, "values in a conversion")
-    elements = layout.offsets().reshape(-1, _threads(layout))
+    elements = layout.offsets().reshape(-1, thread_count(layout))
     if elements.min() < 0:
         raise LayoutError(f"{what} gives the index {elements.min()}, and a tile's start at 0")
     return elements

@@ -7,14 +7,13 @@ from typing import Any
 
 from shapestride.layout.aliases import Scalar, ScalarLike
 from shapestride.layout.basis import as_coordinate
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, offset_of, stages_of, symbols_of
+from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout, offset_of, shifted, stages_of, symbols_of
 from shapestride.layout.core import BaseLayout, Layout, flat_of, size_of, trusted
 from shapestride.layout.errors import LayoutError, reports_call
 from shapestride.layout.flat import unzip
 from shapestride.layout.limits import check_limit
 from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import Tree, map_leaves, top_modes
-from shapestride.layout.swizzle import IDENTITY
 from shapestride.layout.symbols import evaluate
 
 from ..index.languages import check_name, language_named
@@ -56,7 +55,7 @@ def index_code(
     table = language_named(language)
     check_name(name, table, function=not expression)
     if isinstance(layout, tuple) and len(layout) == 2 and isinstance(layout[0], BaseLayout):
-        layout = ComposedLayout(IDENTITY, layout[1], layout[0]) if layout[1] != 0 else layout[0]
+        layout = shifted(*layout)
     symbols = symbol_variables(layout := as_layout(layout))
     sizes = mode_sizes(layout) if by_mode else [size_of(layout)]
     names = [f"c{mode}" for mode in range(len(sizes))] if by_mode else ["i"]

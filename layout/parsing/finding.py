@@ -11,7 +11,7 @@ from ..errors import LayoutError
 from ..swizzle import Swizzle
 from .reader import Reader, is_mojo
 from .tokens import Tokens
-from .values import settled, to_layout
+from .values import layout_or_swizzle, settled, to_layout
 
 # The first alternative is inside a layout, and the others start one.
 _SIGN = re.compile(
@@ -57,7 +57,7 @@ def found_in(tokens: Tokens, element_bytes: float | None) -> Iterator[Found]:
                     and not reader.saw_pointer
                 ):
                     raise tokens.expected("the end")
-            value = value if isinstance(value, Swizzle) else to_layout(value)
+            value = layout_or_swizzle(value)
         except LayoutError as error:
             if sign["type"] and _is_declaration(text, sign.end()):
                 done = sign.end()

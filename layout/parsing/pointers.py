@@ -10,7 +10,7 @@ from ..composed import AnyLayout, ComposedLayout
 from ..core import Layout
 from ..errors import LayoutError
 from ..nested import leaves
-from ..swizzle import IDENTITY, Swizzle, bits_of, log2
+from ..swizzle import IDENTITY, Swizzle, bits_of, log2, period_of
 from ..symbols import content
 from .cpp import TYPE_BITS
 
@@ -51,7 +51,7 @@ class Pointer:
         swizzles = [swizzle for swizzle in self.swizzles if swizzle.bits]
         if not swizzles:
             return layout
-        period = max(8 << (swizzle.source | swizzle.target).bit_length() for swizzle in swizzles)
+        period = 8 * max(map(period_of, swizzles))
         if self.address is None:
             raise LayoutError("a swizzle depends on the address, and this pointer's is not in hexadecimal")
         phase = self.address % period

@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from ..composed import AnyLayout
 from ..errors import LayoutError
-from ..swizzle import Swizzle, bits_of
+from ..swizzle import bits_of
 from .finding import found_in
 from .pointers import Origin, Pointer
 from .reader import Reader, is_mojo
 from .tokens import Tokens
-from .values import Value, holds, settled, to_layout
+from .values import Value, holds, layout_or_swizzle, settled
 
 T = TypeVar("T")
 
@@ -39,7 +39,7 @@ def parse(text: str, element_bytes: float | None = None) -> AnyLayout | Any:
         bits_of(element_bytes)
     tokens = Tokens(text)
     try:
-        return _whole(Reader(tokens, element_bytes, is_mojo(text)), _layout_or_swizzle)
+        return _whole(Reader(tokens, element_bytes, is_mojo(text)), layout_or_swizzle)
     except LayoutError as refusal:
         if re.search(r"Tiled ?(?:MMA|Copy)\s|(?:MMA|Copy)[_ ]Atom\s", text):
             raise LayoutError("the text shows an atom, a tiled MMA or a tiled copy; `read` takes those") from None
@@ -52,7 +52,7 @@ def parse(text: str, element_bytes: float | None = None) -> AnyLayout | Any:
         if not (label := _LABEL.match(tokens.plain)):
             raise refusal from None
     tokens.seek(label.end())
-    return _whole(Reader(tokens, element_bytes, is_mojo(text[label.end() :])), _layout_or_swizzle)
+    return _whole(Reader(tokens, element_bytes, is_mojo(text[label.end() :])), layout_or_swizzle)
 
 
 def parse_tiler(text: str) -> Any:
@@ -79,10 +79,6 @@ def _whole(reader: Reader, finish: Callable[[Value], T]) -> T:
         return finish(settled(value, reader.element_bytes))
     except LayoutError as error:
         raise tokens.pointing(error) from None
-
-
-def _layout_or_swizzle(value: Value) -> AnyLayout | Swizzle:
-    return value if isinstance(value, Swizzle) else to_layout(value)
 
 
 def _to_tiler(value: Value) -> Value:

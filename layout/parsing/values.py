@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import TypeAlias, TypeGuard, cast
 
 from ..aliases import Nested, Scalar
-from ..basis import Basis, is_zero
-from ..composed import AnyLayout, ComposedLayout
+from ..basis import Basis
+from ..composed import AnyLayout, ComposedLayout, shifted
 from ..core import BaseLayout, Layout
 from ..errors import LayoutError
 from ..limits import MAX_BITS, check_limit
 from ..nested import leaves, map_leaves, top_modes
-from ..swizzle import IDENTITY, Swizzle
+from ..swizzle import Swizzle
 from ..symbols import Sym
 from .pointers import DslSwizzle, Origin, Pointer
 
@@ -31,6 +31,10 @@ def to_layout(value: Value) -> AnyLayout:
     bits = sum(extent.bit_length() - 1 for extent in extents if isinstance(extent, int) and extent)
     check_limit(bits, MAX_BITS, "bits in the strides generated for a shape")
     return Layout(value)
+
+
+def layout_or_swizzle(value: Value) -> AnyLayout | Swizzle:
+    return value if isinstance(value, Swizzle) else to_layout(value)
 
 
 def _is_swizzle(value: object) -> bool:
@@ -53,9 +57,9 @@ def _composed(items: list[Value]) -> AnyLayout:
         if isinstance(outer, (int, Sym)) and items:
             offset, outer = outer, items.pop()
         if isinstance(outer, Origin):
-            layout = outer.over(layout if is_zero(offset) else ComposedLayout(IDENTITY, offset, layout), None)
+            layout = outer.over(shifted(layout, offset), None)
         elif isinstance(outer, Swizzle) or holds(outer, BaseLayout):
-            layout = ComposedLayout(outer if isinstance(outer, Swizzle) else to_layout(outer), offset, layout)
+            layout = ComposedLayout(layout_or_swizzle(outer), offset, layout)
         else:
             raise LayoutError("expected a swizzle, a layout or a pointer before `o`")
     return layout

@@ -19,7 +19,7 @@ from shapestride.algebra.hardware.mma_atoms import Fragments
 from shapestride.algebra.hardware.tiled_copy import TiledCopy
 from shapestride.kernels.code.layouts import index_code
 from shapestride.kernels.kernel import Kernel
-from shapestride.layout.composed import as_concrete
+from shapestride.layout.composed import as_concrete, as_layout, shifted
 from shapestride.layout.core import BaseLayout, Layout, size_of
 from shapestride.layout.errors import LayoutError, wrong_type
 from shapestride.layout.modes import mode_sizes, row_major
@@ -29,7 +29,7 @@ from shapestride.pictures.interactive import Data, picture_data
 from shapestride.pictures.picture import FORMATS, Picture, file_bytes
 from shapestride.tensor.threads import ThreadPartition
 
-from .pictured import picture_of, started_at
+from .pictured import picture_of
 from .texts import Entry, evaluate
 
 _LISTED = 1000
@@ -138,7 +138,7 @@ def _layouts_in(value: object) -> dict[str, Any]:
         case BaseLayout():
             return {"offset": value}
         case (BaseLayout() as layout, offset) if not isinstance(offset, (BaseLayout, tuple)):
-            return {"offset": started_at(layout, offset)}
+            return {"offset": shifted(as_layout(layout), offset)}
         case Fragments():
             return {name: getattr(value, name) for name in "abc"}
         case TiledCopy() | CopyAtom():

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Any
 
 from shapestride.algebra.explanation import Derived, Explanation
-from shapestride.layout.composed import AnyLayout, ComposedLayout, as_layout
+from shapestride.layout.composed import ComposedLayout, as_layout, shifted
 from shapestride.layout.core import BaseLayout, Layout
 from shapestride.layout.display import Displayed
 from shapestride.layout.errors import LayoutError
-from shapestride.layout.swizzle import IDENTITY, Swizzle
+from shapestride.layout.swizzle import Swizzle, period_of
 from shapestride.pictures.drawing import draw
 from shapestride.pictures.picture import Picture
 
 from .texts import Entry
-
-
-def started_at(layout: Any, offset: Any) -> AnyLayout:
-    """One layout for the (layout, offset) of a slice or a partition."""
-    return ComposedLayout(IDENTITY, offset, layout) if offset != 0 else as_layout(layout)
 
 
 def picture_of(entry: Entry) -> Picture:
@@ -31,10 +25,10 @@ def picture_of(entry: Entry) -> Picture:
         case Picture():
             return value
         case Swizzle():  # One period of it, with a row for each value of the upper field.
-            low, whole = value.base + abs(value.shift), (value.source | value.target).bit_length()
-            return draw(ComposedLayout(value, 0, Layout((1 << max(whole - low, 0), 1 << low), (1 << low, 1))))
+            row = 1 << value.base + abs(value.shift)
+            return draw(ComposedLayout(value, 0, Layout((max(period_of(value) // row, 1), row), (row, 1))))
         case (BaseLayout() as layout, int(offset)):
-            return draw(started_at(layout, offset))
+            return draw(shifted(as_layout(layout), offset))
         case Displayed() | Derived() | Explanation() | (Displayed(), *_):
             return draw(value)
         case (_, *_) if entry.literal:

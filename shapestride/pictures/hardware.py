@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 from shapestride.algebra.compose import composition
+from shapestride.algebra.dealing import thread_count
 from shapestride.algebra.hardware.architectures import WAVE_LANES
 from shapestride.algebra.hardware.banks import WARP, BankConflicts
 from shapestride.algebra.hardware.conversions import Conversion
@@ -17,7 +18,6 @@ from shapestride.algebra.hardware.tiled_copy import TiledCopy
 from shapestride.layout.composed import AnyLayout, selected_by
 from shapestride.layout.core import Layout, size_of
 from shapestride.layout.extent import cosize
-from shapestride.layout.modes import mode_sizes
 from shapestride.layout.nested import runs_text
 
 from . import palette
@@ -139,7 +139,7 @@ def _conversion(change: Conversion, thread: int | None = None) -> list[Grid]:
 
 
 def _by_thread_and_value(tv: AnyLayout, thread: int | None, caption: str) -> Grid:
-    threads = (*mode_sizes(tv), 1)[0]
+    threads = thread_count(tv)
     table = Layout((threads, size_of(tv) // threads))
     grid = owned(layout_grid(selected_by(tv, table)), table, thread, caption=caption)
     return replace(grid, shown="offset", short=(), runs=(), names=AxisNames("threads", "values", 0))

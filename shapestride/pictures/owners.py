@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import product
 
+from shapestride.algebra.dealing import thread_count
 from shapestride.algebra.gaps import complement
 from shapestride.algebra.inverses import nullspace
 from shapestride.algebra.merging import filter
@@ -29,7 +30,7 @@ _LONGEST_NAME = 6  # Of the threads in one cell of a drawing.
 def owned(grid: Grid, tv: AnyLayout, thread: int | None = None, lanes: int = 32, caption: str | None = None) -> Grid:
     """`grid` with every owner of each cell, under a layout from (thread, value) to the index of a cell."""
     tv = as_concrete(tv, "the thread-value layout")
-    count = size_of(tv[0]) if len(tv) else 1
+    count = thread_count(tv)
     if thread is not None and not 0 <= as_integer(thread, "the thread") < count:
         raise LayoutIndexError(f"thread {thread} is out of range for {count} threads")
     threads, values = _holders(tv, grid.size)
