@@ -158,7 +158,7 @@ class Kernel:
     def _owners_(self) -> list[Owners]:
         """What `draw` shows: the threads of the first shader."""
         programs = self._for(self.target).programs[:1]
-        return [each for program in programs for each in program.method.owners(program.lanes)]
+        return [each for program in programs for each in program.method.owners(program.shader.lanes)]
 
     def __repr__(self) -> str:
         return f"Kernel: {self._recipe.title}, of {self.dtype}"

@@ -15,7 +15,7 @@ from .index.nodes import Expr, all_of
 from .limits import Limits
 from .manifest import FORMAT, Binding, DispatchEntry, Manifest
 from .plan.builder import U32_MAX
-from .plan.launch import Allocate, Check, Dispatch, Name, Step, ValueOf, When, escaped, walk
+from .plan.launch import Allocate, Check, Dispatch, Name, Step, ValueOf, When, escaped, perform, walk
 from .plan.lookups import LookupPlan
 from .plan.numbers import number_of
 from .plan.schedules import Schedule
@@ -32,7 +32,7 @@ class Compiled:
         self._recipe, self._dtype, self._width, self._limits = recipe, dtype, WIDTHS[dtype], limits
         static = [buffer for buffer in recipe.buffers if not any(map(names_in, buffer.shape))]
         sizes = {buffer.name: buffer.bytes(self._width) for buffer in static}
-        list(walk([self._fits(name, size) for name, size in sizes.items() if size > limits.max_buffer_size], {}))
+        perform([self._fits(name, size) for name, size in sizes.items() if size > limits.max_buffer_size], {})
         self._parts: list[tuple[Expr, list[Variant]]] = []
         for moves, lookups, condition in recipe.parts:
             copies = [aligned(move, self._width) for move in moves if size_of(move.source.layout)]

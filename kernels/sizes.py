@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import accumulate
 
 from shapestride.layout.aliases import Scalar
 from shapestride.layout.errors import LayoutError
@@ -25,7 +26,7 @@ from shapestride.tensor.arithmetic import Arithmetic
 
 from .index.functors import evaluator, nodes_of
 from .index.nodes import Expr, Var, all_of, as_expr, maximum, minimum
-from .plan.launch import Check, Let, Step, walk
+from .plan.launch import Check, Let, Step, perform
 from .plan.numbers import expression_of
 
 MAX_SIZE = 2**53 - 1  # JavaScript counts exactly up to here.
@@ -73,6 +74,10 @@ class Sizes(Arithmetic):
                 return scale * self._named(maximum(expression_of(value // scale), 0))
             return value
         return max(value, 0) if isinstance(value, int) else 0
+
+    def starts(self, lengths: Iterable[Scalar]) -> list[Scalar]:
+        """Where each of `lengths` starts when they are joined, and then where the last ends."""
+        return list(accumulate(lengths, lambda start, length: self.extent(start + length), initial=0))
 
     def checked_extent(self, value: Scalar, what: str = "an extent") -> Scalar:
         """`extent`, of a number that is refused if it is negative."""
@@ -174,7 +179,7 @@ class Sizes(Arithmetic):
         values = {self.given[name].name: as_integer(n, name, int(self.given[name].least)) for name, n in sizes.items()}
         if max(values.values(), default=0) > MAX_SIZE:
             raise LayoutError(f"a size is past the limit of {MAX_SIZE:,}")
-        list(walk(self.launch, values))
+        perform(self.launch, values)
         return values
 
     def _named(self, value: Expr) -> Sym:

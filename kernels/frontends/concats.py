@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 from shapestride.layout.core import mode_number, size_of
 from shapestride.layout.errors import LayoutError, brief, reports_call, wrong_type
@@ -56,7 +55,7 @@ def concat_kernel(
     lengths = [shape[mode] for shape in sizes]
     buffers = [buffer for buffer, _ in inputs]
     dynamic = sizes_of(buffers)
-    *starts, total = accumulate(lengths, lambda start, length: dynamic.extent(start + length), initial=0)
+    *starts, total = dynamic.starts(lengths)
     result, whole = described("y", "output", (*before, total, *after))
     moves = [Move(side, piece_of(whole, mode, start, length)) for side, start, length in zip(sides, starts, lengths)]
     recipe = Recipe(f"concat {brief(sizes)} on axis {mode}", [*buffers, result], [Part(moves)], dynamic)

@@ -138,5 +138,10 @@ def walk(steps: Sequence[Step], values: MutableMapping[str, int]) -> Iterator[tu
                     yield from walk(body, _within(values, dict(zip(names, map(value_of, row)))))
 
 
+def perform(steps: Sequence[Step], values: MutableMapping[str, int]) -> None:
+    """`walk` steps that only define and check."""
+    list(walk(steps, values))
+
+
 def _within(outer: MutableMapping[str, int], own: Mapping[str, int]) -> MutableMapping[str, int]:
     return ChainMap(dict(own), outer)

@@ -12,7 +12,7 @@ from ..limits import Limits
 from .arrangements import Lookup, buffers_of, graph_of
 from .builder import MAX_INDEX
 from .bundles import most_copies
-from .launch import Allocate, Check, Number, Step, Window, walk
+from .launch import Allocate, Check, Number, Step, Window, perform
 from .methods.following import Following
 from .numbers import number_of
 from .programs import Program
@@ -35,7 +35,7 @@ class LookupPlan:
         graph, target = graph_of(lookup.source), lookup.target
         self._lengths, self._width = lengths, width
         self._sizes = list(dict.fromkeys([lengths[target.buffer], *(step.size for step in graph)]))
-        list(walk([_countable(max(map(content, self._sizes)))], {}))
+        perform([_countable(max(map(content, self._sizes)))], {})
         self._window = max(limits.window // limits.alignment, 1) * limits.alignment // width
         numbers = [target.offset, *target.extents, *target.strides, *(n for step in graph for n in step.numbers())]
         names = sorted({name for number in numbers for name in names_in(number)})

@@ -24,7 +24,7 @@ class Program:
 
     def __init__(self, method: Method, variables: Mapping[str, Var], schedule: Schedule, limits: Limits) -> None:
         lanes = min(schedule.lanes, limits.lanes)
-        self.method, self.lanes, self.groups = method, lanes, method.groups(lanes)
+        self.method, self.groups = method, method.groups(lanes)
         self._allowed = limits.max_compute_workgroups_per_dimension
         most = int(min(expression_of(self.groups, variables).greatest, U32_MAX // lanes))
         arrays = {name: Array(name, unit // WORD, access) for name, unit, access in method.bindings()}

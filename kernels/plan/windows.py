@@ -25,7 +25,7 @@ from ..index.nodes import Const, Expr, Var, all_of, as_expr, maximum, minimum
 from ..limits import Limits
 from .builder import MAX_INDEX
 from .bundles import SLABS, Bundle, hulls
-from .launch import Check, Dispatch, Each, Number, Step, When, Window, walk
+from .launch import Check, Dispatch, Each, Number, Step, When, Window, perform, walk
 from .numbers import expression_of
 from .views import SECTOR, VECTOR, View, flat_layout, span
 
@@ -90,7 +90,7 @@ def check_indices(view: View) -> None:
     """Refuse a concrete view if its composed layout works with numbers that a shader cannot hold."""
     if view.then:
         ends = (Const(bound + view.offset) for bound in loose_range(view.layout))
-        list(walk([_fits_32_bits(bound) for pair in _through_stages(view, *ends) for bound in pair], {}))
+        perform([_fits_32_bits(bound) for pair in _through_stages(view, *ends) for bound in pair], {})
 
 
 def _fits_32_bits(index: Expr) -> Check:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
 from math import prod
 
 import numpy as np
@@ -181,7 +180,7 @@ def joined(parts: Sequence[Strided], axis: int, total: Scalar | None = None) -> 
         return parts[0].copied()
     trace.count(len(parts))
     inner, lengths = prod(shape[axis + 1 :]), [part.shape[axis] for part in parts]
-    starts = list(accumulate(lengths, lambda start, length: sizes.extent(start + length), initial=0))
+    starts = sizes.starts(lengths)
     shape[axis] = starts[-1] = starts[-1] if total is None else total
     widths, places = (tuple(each * inner for each in numbers) for numbers in (lengths, starts))
     return trace.whole(Joined(prod(shape), tuple(part.arrangement for part in parts), widths, places), shape)
