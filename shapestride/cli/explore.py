@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from shapestride.layout.errors import LayoutError
 
-from .arguments import add_command, printable, refuse_options, text_from
-from .pictures import add_picture_options, shown
+from .arguments import add_command, printable, text_from
+from .pictures import add_picture_options, shown, wants_picture
 
 if TYPE_CHECKING:
     from shapestride.explorer.server import Server
@@ -58,9 +58,7 @@ def _server(port: int | None) -> Server:
 def _eval(arguments: Namespace) -> str:
     from shapestride.explorer.texts import evaluate
 
-    drawn = arguments.show or arguments.output is not None
-    refuse_options(arguments, "title" * (not drawn), "without a picture; add --show or -o FILE")
-    refuse_options(arguments, "show" * (arguments.output is not None), "when -o names a file for the picture")
+    drawn = wants_picture(arguments)
     outcome = evaluate("\n".join(map(text_from, arguments.lines)))
     if outcome.refusals and not (outcome.is_log and outcome.entries):
         if arguments.explain and outcome.steps:

@@ -9,7 +9,7 @@ import shapestride
 from shapestride.layout.errors import LayoutError
 
 from .arguments import add_command, element_size, layout_from, refuse_options, tiler_from
-from .pictures import add_picture_options, present
+from .pictures import add_picture_options, present, wants_picture
 
 _ROWS = "'(32,8):(64,1)' --element-bytes 2"
 
@@ -54,10 +54,7 @@ def register(commands: Any) -> None:
 
 
 def _with_picture(summary: str, value: Any, arguments: Any, **view: Any) -> str:
-    if arguments.output is not None:
-        refuse_options(arguments, "show", "when -o names a file for the picture")
-    elif not arguments.show and all(option is None for option in view.values()):
-        refuse_options(arguments, "title", "without a picture; add --show or -o FILE")
+    if not wants_picture(arguments, any(option is not None for option in view.values())):
         return summary
     return f"{summary}\n\n{present(value, arguments, **view)}"
 

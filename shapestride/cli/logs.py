@@ -8,8 +8,8 @@ from typing import Any
 
 from shapestride.layout.errors import LayoutError
 
-from .arguments import add_command, element_size, file_text, printable, refuse_options
-from .pictures import add_picture_options, present
+from .arguments import add_command, element_size, file_text, printable
+from .pictures import add_picture_options, present, wants_picture
 
 
 def register(commands: Any) -> None:
@@ -35,10 +35,7 @@ def _read(arguments: Namespace) -> str:
     width = min(max(map(len, found), default=0), 40)
     lines = [printable(f"{label:{width}}  {summary_of(value)}") for label, value in found.items()]
     lines = lines or [f"No layouts were found in {arguments.file}."]
-    if arguments.output is None and not arguments.show:
-        refuse_options(arguments, "title", "without a picture; add --show or -o FILE")
-    else:
-        refuse_options(arguments, "show" * (arguments.output is not None), "when -o names a file for the picture")
+    if wants_picture(arguments):
         drawn = {label: value for label, value in found.items() if has_picture(value) or arguments.only}
         if not drawn:
             raise LayoutError(f"nothing in {arguments.file} has a picture")

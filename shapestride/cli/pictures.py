@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from shapestride.layout.errors import LayoutError
 
-from .arguments import Parser, add_command, element_size, layout_from, tiler_from
+from .arguments import Parser, add_command, element_size, layout_from, refuse_options, tiler_from
 
 if TYPE_CHECKING:
     from shapestride.pictures.picture import Picture
@@ -39,6 +39,16 @@ def register(commands: Any) -> None:
 def add_picture_options(parser: Parser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write a picture: .svg, .html, .tex, .png or .txt")
     parser.add_argument("--title", help="the picture's title")
+
+
+def wants_picture(arguments: Any, implied: bool = False) -> bool:
+    """Whether `--show` or `-o` asks for one, or another option has `implied` it. What has no effect is refused."""
+    if arguments.output is not None:
+        refuse_options(arguments, "show", "when -o names a file for the picture")
+    elif not arguments.show and not implied:
+        refuse_options(arguments, "title", "without a picture; add --show or -o FILE")
+        return False
+    return True
 
 
 def present(value: Any, arguments: Any, **view: Any) -> str:
