@@ -60,5 +60,7 @@ def domain_offset(coord: CoordLike, value: Arranged) -> Any:
     """
 
     whole = own_layout(value)
+    if value is not whole:
+        return value.started_at(coord)
     layout, offset = whole.sliced(lambda core: (core, locate(coord, core._shape, core._stride)))
-    return (layout, whole.result(offset)) if value is whole else value.started_at(coord)
+    return layout, whole.result(offset)

@@ -68,12 +68,12 @@ def _never_aliases(layout: AnyLayout) -> list[Step]:
         if not is_injective(layout):
             raise LayoutError(cause)
         return []
-    extents, strides = (tuple(map(expression_of, each)) for each in zip(*leaf_modes(layout.core)))
-    order = mode_order(layout.core)
-    reaches = accumulate(((extents[mode] - 1) * abs(strides[mode]) for mode in order), initial=as_expr(0))
-    nested = all_of(*((extents[mode] < 2) + (reach < abs(strides[mode])) > 0 for mode, reach in zip(order, reaches)))
+    leaves, order = leaf_modes(layout.core), mode_order(layout.core)
+    modes = [leaves[mode] for mode in order]
     with suppress(UnprovedError):
-        modes = [leaf_modes(layout.core)[mode] for mode in order]
         if all(extent == 1 or abs(stride) > span(modes[:n]) for n, (extent, stride) in enumerate(modes)):
             return []
+    extents, strides = (tuple(map(expression_of, each)) for each in zip(*leaves))
+    reaches = accumulate(((extents[mode] - 1) * abs(strides[mode]) for mode in order), initial=as_expr(0))
+    nested = all_of(*((extents[mode] < 2) + (reach < abs(strides[mode])) > 0 for mode, reach in zip(order, reaches)))
     return [When(all_of(nested < 1, expression_of(size_of(layout)) > 0), [Injective(extents, strides, cause)])]

@@ -169,7 +169,8 @@ def _copy(arguments: Namespace) -> str:
 
 def _buffers(kernel: Kernel, sizes: Sizes) -> list[str]:
     recipe = kernel._recipe
-    buffers = [buffer.at(recipe.sizes.values(sizes)) if sizes else buffer for buffer in recipe.buffers]
+    values = sizes and recipe.sizes.values(sizes)
+    buffers = [buffer.at(values) if values else buffer for buffer in recipe.buffers]
     return [f"{buffer.name}: shape ({','.join(map(recipe.sizes.text, buffer.shape))})" for buffer in buffers]
 
 

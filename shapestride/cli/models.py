@@ -52,8 +52,8 @@ def _onnx(arguments: Namespace) -> str:
         name = chain.graph.name
         try:
             graph = traced(chain)
-            lines += _described(graph)
             saved.append(graph.saved_bytes())
+            lines += _described(graph, saved[-1])
             if not arguments.check and not arguments.out:
                 continue
             print(f"{name} ({number} of {len(chains)})", file=sys.stderr, flush=True)
@@ -61,9 +61,10 @@ def _onnx(arguments: Namespace) -> str:
         except LayoutError as error:
             lines.append(f"{name} has no kernel: {error.reason}")
             continue
-        files |= {f"{name}.onnx": chain.SerializeToString(), f"{name}.wgsl": kernel.wgsl.encode()}
-        files |= {f"{name}.js": kernel.javascript.encode()} if arguments.out else {}
-        files |= {} if kernel.dimensions else {f"{name}.json": manifest_text(kernel, {})}
+        if arguments.out:
+            files |= {f"{name}.onnx": chain.SerializeToString(), f"{name}.wgsl": kernel.wgsl.encode()}
+            files |= {f"{name}.js": kernel.javascript.encode()}
+            files |= {} if kernel.dimensions else {f"{name}.json": manifest_text(kernel, {})}
         if arguments.check:
             sizes = _check(graph, kernel)
             checked += sizes is not None
@@ -81,14 +82,10 @@ def _onnx(arguments: Namespace) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _described(graph: TracedGraph) -> list[str]:
-    def amount(value: Scalar) -> str:
-        return f"{value:,}" if isinstance(value, int) else graph.trace.sizes.text(value)
-
+def _described(graph: TracedGraph, saved: Scalar) -> list[str]:
+    amount = f"{saved:,}" if isinstance(saved, int) else graph.trace.sizes.text(saved)
     own = graph.model.graph
-    lines = [
-        f"{own.name}: {', '.join(node.op_type for node in graph.moves)}; saves {amount(graph.saved_bytes())} bytes"
-    ]
+    lines = [f"{own.name}: {', '.join(node.op_type for node in graph.moves)}; saves {amount} bytes"]
     for label, values in (("in", own.input), ("out", own.output)):
         lines += [f"  {label:3} {graph.dtype}{graph.trace.text(graph.shape(each.name))} {each.name}" for each in values]
     return lines + [f"  {own.doc_string}"] * bool(own.doc_string)

@@ -83,13 +83,14 @@ def banked(grid: Grid, offsets: Sequence[int], element_bytes: object) -> Grid:
         raise LayoutError("colouring by bank needs element_bytes")
     bits = bits_of(element_bytes)
     banks = [offset * bits // _BANK_BITS % _BANKS for offset in offsets]
+    tags = named(banks, "b{}")
     if _CHUNK_BITS % bits == 0 and any(_is_in_vectors(offsets, axis, _CHUNK_BITS // bits) for axis in grid.axes[:2]):
         groups = [bank // 4 for bank in banks]
         colored = grouped(grid, groups, lambda chunk: f"banks {4 * chunk}-{4 * chunk + 3}")
         colored = replace(colored, runs=[named([4 * chunk for chunk in groups], "b{}")])
     else:
-        colored = replace(grouped(grid, banks, "bank {}".format), runs=[named(banks, "b{}")])
-    return replace(colored, layers={**grid.layers, "bank": named(banks, "bank {}")}, tags=named(banks, "b{}"))
+        colored = replace(grouped(grid, banks, "bank {}".format), runs=[tags])
+    return replace(colored, layers={**grid.layers, "bank": named(banks, "bank {}")}, tags=tags)
 
 
 def _is_in_vectors(offsets: Sequence[int], axis: Axis, length: int) -> bool:

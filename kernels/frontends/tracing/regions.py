@@ -150,8 +150,9 @@ class Cutter:
             region = waiting.pop()
             digit, positive = region.digit, _extents(region)
             room, reach = bound - digit.offset, span(digit.modes)
-            if proved_from_zero(-room, positive) or proved_from_zero(room - reach - 1, positive):
-                (above if proved_from_zero(-room, positive) else below).append(region)
+            is_above = proved_from_zero(-room, positive)
+            if is_above or proved_from_zero(room - reach - 1, positive):
+                (above if is_above else below).append(region)
                 continue
             mode = max(range(len(digit.modes)), key=lambda n: (digit.extents[n] != 1) * guess(digit.strides[n]))
             low, high = self._crossing(region, mode, room, reach)
